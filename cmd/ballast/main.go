@@ -1,0 +1,4 @@
+// Ballast is a profiler for coding-agent context.
+package main
+
+func main() {}

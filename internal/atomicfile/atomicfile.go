@@ -1,0 +1,51 @@
+// Package atomicfile replaces files so that a reader, or a crash, sees either the
+// old content or the new and never a mixture.
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Private is the mode of every file that ballast keeps for itself.
+const Private fs.FileMode = 0o600
+
+// Write replaces path with data, durably. Missing folders are made, private to the user.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	return write(path, data, mode, true)
+}
+
+// WriteCache is Write for a private file that can be made again: it does not wait
+// for the disk.
+func WriteCache(path string, data []byte) error {
+	return write(path, data, Private, false)
+}
+
+func write(path string, data []byte, mode fs.FileMode, durable bool) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	_, err = f.Write(data)
+	if err == nil && mode != Private {
+		err = f.Chmod(mode)
+	}
+	if err == nil && durable {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name()) // the first error is the one that matters
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}

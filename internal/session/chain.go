@@ -1,0 +1,108 @@
+package session
+
+import "cmp"
+
+// UnknownParent is [Session.MissingParent] when the transcript points at a record
+// that was not found, and so names no session.
+const UnknownParent = "unknown"
+
+// linkParents sets each session's parent from the best evidence there is: a named
+// session, then copied history, then the record that its first record follows.
+func linkParents(groups []*group, copiedFrom map[*Session]*Session) {
+	byKey := make(map[sessionKey]*Session, len(groups))
+	holders := map[Hash][]*Session{}
+	for _, g := range groups {
+		byKey[g.key] = g.session
+		if r := g.logs[0].ParentRecord; r != 0 {
+			holders[r] = nil
+		}
+	}
+	if len(holders) > 0 {
+		for _, g := range groups {
+			for _, l := range g.logs {
+				for _, r := range l.Records {
+					if found, wanted := holders[r]; wanted {
+						holders[r] = append(found, g.session)
+					}
+				}
+			}
+		}
+	}
+	for _, g := range groups {
+		s, l := g.session, g.logs[0]
+		s.Parent = cmp.Or(byKey[sessionKey{s.Agent, l.Parent}], copiedFrom[s])
+		if s.Parent == nil {
+			s.Parent = shortestOther(holders[l.ParentRecord], s)
+		}
+		if s.Parent == nil && l.ParentRecord != 0 {
+			s.MissingParent = UnknownParent
+		}
+		if s.Parent == nil && l.Parent != "" {
+			s.MissingParent = l.Parent
+		}
+	}
+}
+
+// shortestOther picks the likely original among the sessions that hold a record.
+func shortestOther(sessions []*Session, self *Session) *Session {
+	var best *Session
+	for _, s := range sessions {
+		if s != self && (best == nil || len(s.Main.Calls) < len(best.Main.Calls)) {
+			best = s
+		}
+	}
+	return best
+}
+
+// chainsOf groups sessions, which are in order of start, by their root. A loop of
+// parents is cut above its earliest session.
+func chainsOf(sessions []*Session) []*Chain {
+	var chains []*Chain
+	onPath := map[*Session]bool{}
+	var path []*Session
+	for _, s := range sessions {
+		path = path[:0]
+		clear(onPath)
+		p := s
+		for ; p != nil && p.Chain == nil && !onPath[p]; p = p.Parent {
+			onPath[p] = true
+			path = append(path, p)
+		}
+		var chain *Chain
+		if p != nil && p.Chain != nil {
+			chain = p.Chain
+		} else {
+			chain = &Chain{Cycle: p != nil}
+			chains = append(chains, chain)
+			if chain.Cycle {
+				cutLoop(p)
+				path = path[:0]
+				for q := s; q != nil; q = q.Parent {
+					path = append(path, q)
+				}
+			}
+		}
+		for i := len(path) - 1; i >= 0; i-- {
+			chain.add(path[i])
+		}
+	}
+	return chains
+}
+
+func cutLoop(member *Session) {
+	earliest := member
+	for p := member.Parent; p != member; p = p.Parent {
+		if p.Start < earliest.Start {
+			earliest = p
+		}
+	}
+	earliest.Parent = nil
+}
+
+func (c *Chain) add(s *Session) {
+	s.Chain = c
+	c.Sessions = append(c.Sessions, s)
+	if c.Latest == nil || s.End >= c.Latest.End {
+		c.Latest = s
+	}
+}

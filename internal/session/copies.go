@@ -1,0 +1,95 @@
+package session
+
+import (
+	"cmp"
+	"math"
+)
+
+// A place is one occurrence of a call.
+type place struct{ session, thread, call int32 }
+
+// markCopies gives each call one owner and marks its other occurrences as copied.
+// It returns, for each session that holds copies on its main thread, the owner of
+// the last of them.
+//
+// The owner is the first by these tests, none of which looks at file order:
+//
+//  1. its transcript does not say that the call was inherited;
+//  2. it is on a complete thread, and the main one rather than a subagent's;
+//  3. it is dated earlier, since some clients restamp what they copy;
+//  4. its session went its own way earlier: it has no call that the others lack,
+//     or its first such call is older;
+//  5. its session is shorter, as the earlier file of a resume is;
+//  6. its agent and id sort first.
+func markCopies(sessions []*Session) map[*Session]*Session {
+	thread := func(p place) *Thread { return sessions[p.session].Threads[p.thread] }
+	call := func(p place) *Call { return &thread(p).Calls[p.call] }
+
+	n := 0
+	for _, s := range sessions {
+		for _, t := range s.Threads {
+			n += len(t.Calls)
+		}
+	}
+	owners := make(map[Hash]place, n)
+	var rivals []place
+	for si, s := range sessions {
+		for ti, t := range s.Threads {
+			for ci := range t.Calls {
+				p := place{int32(si), int32(ti), int32(ci)}
+				if first, seen := owners[t.Calls[ci].ID]; seen {
+					rivals = append(rivals, p)
+					call(first).Copied, call(p).Copied = true, true // for now: "shared"
+				} else {
+					owners[t.Calls[ci].ID] = p
+				}
+			}
+		}
+	}
+
+	diverged := make([]Millis, len(sessions))
+	for i, s := range sessions {
+		diverged[i] = s.Main.divergence()
+	}
+	compare := func(a, b place) int {
+		return cmp.Or(
+			compareBool(call(a).Inherited, call(b).Inherited),
+			compareBool(thread(a).Partial, thread(b).Partial),
+			cmp.Compare(thread(a).Role, thread(b).Role),
+			cmp.Compare(call(a).Time, call(b).Time),
+			cmp.Compare(diverged[a.session], diverged[b.session]),
+			cmp.Compare(len(thread(a).Calls), len(thread(b).Calls)),
+		) // a tie goes to the first seen, and sessions are in order of agent and id
+	}
+	losers := make([]place, 0, len(rivals))
+	for _, p := range rivals {
+		id := call(p).ID
+		if owner := owners[id]; compare(p, owner) < 0 {
+			owners[id], p = p, owner
+		}
+		losers = append(losers, p)
+	}
+
+	copiedFrom := map[*Session]*Session{}
+	lastCopy := map[*Session]int32{}
+	for _, p := range losers {
+		owner := owners[call(p).ID]
+		call(owner).Copied = false
+		thread(owner).complete(int(owner.call), thread(p), int(p.call))
+		if s := sessions[p.session]; p.thread == 0 && owner.session != p.session && p.call >= lastCopy[s] {
+			copiedFrom[s], lastCopy[s] = sessions[owner.session], p.call
+		}
+	}
+	return copiedFrom
+}
+
+// divergence returns the time of the first call that no other thread has, or a
+// time before all others if there is none.
+func (t *Thread) divergence() Millis {
+	for i := range t.Calls {
+		if !t.Calls[i].Copied {
+			return t.Calls[i].Time
+		}
+	}
+	return math.MinInt64
+}

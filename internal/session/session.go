@@ -1,0 +1,122 @@
+// Package session is the one model that importers fill and analyses read.
+//
+// An importer turns a transcript into a [Log]: the facts of that file alone.
+// [Assemble] joins logs into a [History] of sessions and chains, in which every
+// call is counted exactly once, whatever the order of the logs and however often
+// it was copied. Copies stay on their thread, because they were in its context,
+// but [Call.Counted] is false for them. An analysis therefore walks whole threads
+// and adds up only the counted calls, and every view comes to the same total.
+//
+// The model holds no prompt, answer or tool output: only sizes, labels and hashes.
+package session
+
+import "time"
+
+// Tokens is a number of model tokens.
+type Tokens int64
+
+// Millis is a Unix time in milliseconds. Zero means unknown.
+type Millis int64
+
+// MillisOf converts t, mapping the zero time to unknown.
+func MillisOf(t time.Time) Millis {
+	if t.IsZero() {
+		return 0
+	}
+	return Millis(t.UnixMilli())
+}
+
+// Time returns m in UTC, or the zero time when m is unknown.
+func (m Millis) Time() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m)).UTC()
+}
+
+// Sub returns the time from earlier to m.
+func (m Millis) Sub(earlier Millis) time.Duration {
+	return time.Duration(m-earlier) * time.Millisecond
+}
+
+// Hash is a 64-bit digest. Zero means absent.
+type Hash uint64
+
+// Origin says which conversation some facts belong to and where they came from.
+type Origin struct {
+	Agent   string // "claude", "codex", ...
+	ID      string // the agent's id of the session
+	Project string // the working directory
+	Path    string // the transcript, which may no longer exist
+	Version string // of the client that wrote it
+	Person  string // empty for the user's own history
+	Machine string // empty for this machine
+
+	// Estimated marks an agent that records no exact usage. Its calls are never
+	// counted in billed totals.
+	Estimated bool
+}
+
+// A Session is one main thread with the subagents and side calls that it paid for.
+type Session struct {
+	Origin
+	Main    *Thread   // never nil; empty when only subagents were found
+	Threads []*Thread // Main first, then the others by id
+
+	Chain         *Chain
+	Parent        *Session // the session that this one continues, if found
+	MissingParent string   // what the transcript names as its parent, if not found
+
+	Start, End Millis // of its own calls, on any thread
+}
+
+// A Chain is one conversation: sessions linked by resume, fork, copied history or
+// a parent pointer. Following Parent from any of them ends at Sessions[0].
+type Chain struct {
+	Sessions []*Session // parents before children
+	Latest   *Session   // the last one active, which names the chain
+	Cycle    bool       // parent pointers formed a loop, which was cut
+}
+
+// A History is a set of conversations.
+type History struct {
+	Sessions []*Session // by start, then agent and id
+	Chains   []*Chain   // by the start of their earliest session
+}
+
+// Lineage returns the sessions that lead to s, oldest first, ending with s.
+func (s *Session) Lineage() []*Session {
+	n := 0
+	for p := s; p != nil; p = p.Parent {
+		n++
+	}
+	line := make([]*Session, n)
+	for p := s; p != nil; p = p.Parent {
+		n--
+		line[n] = p
+	}
+	return line
+}
+
+// Totals adds up the session's counted calls on every thread.
+func (s *Session) Totals() Totals {
+	var sum Totals
+	for _, t := range s.Threads {
+		sum.AddThread(t)
+	}
+	return sum
+}
+
+// Totals adds up the chain's counted calls.
+func (c *Chain) Totals() Totals { return totalOf(c.Sessions) }
+
+// Totals adds up the history's counted calls.
+func (h *History) Totals() Totals { return totalOf(h.Sessions) }
+
+func totalOf(sessions []*Session) Totals {
+	var sum Totals
+	for _, s := range sessions {
+		sum.Add(s.Totals())
+	}
+	return sum
+}

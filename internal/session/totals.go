@@ -1,0 +1,92 @@
+package session
+
+import "github.com/ballast/ballast/internal/price"
+
+// Cost is list-price dollars, by what was billed.
+type Cost struct {
+	Input, CacheRead, CacheWrite, Output, WebSearch float64
+}
+
+// CostOf prices some usage at one rate.
+func CostOf(u Usage, webSearches int, r *price.Rate) Cost {
+	return Cost{
+		Input:      float64(u.Input) * r.Input,
+		CacheRead:  float64(u.CacheRead) * r.CacheRead,
+		CacheWrite: float64(u.CacheWrite-u.CacheWrite1h)*r.CacheWrite + float64(u.CacheWrite1h)*r.CacheWrite1h,
+		Output:     float64(u.Output) * r.Output,
+		WebSearch:  float64(webSearches) * r.WebSearch,
+	}
+}
+
+// Prompt returns the cost of sending the context.
+func (c Cost) Prompt() float64 { return c.Input + c.CacheRead + c.CacheWrite }
+
+// Total returns the whole cost.
+func (c Cost) Total() float64 { return c.Prompt() + c.Output + c.WebSearch }
+
+// Add adds d to c.
+func (c *Cost) Add(d Cost) {
+	c.Input += d.Input
+	c.CacheRead += d.CacheRead
+	c.CacheWrite += d.CacheWrite
+	c.Output += d.Output
+	c.WebSearch += d.WebSearch
+}
+
+// Totals is a sum over calls and tool calls.
+type Totals struct {
+	Calls int64
+	Usage
+	ToolCalls  int64
+	ToolErrors int64
+	Cost       Cost
+
+	UnpricedCalls   int64 // in the token counts, but not in Cost
+	LowerBoundCalls int64 // see [Call.OutputIsLowerBound]
+}
+
+// AddCall adds one call, counted or not.
+func (t *Totals) AddCall(c *Call) {
+	t.Calls += int64(c.Requests)
+	t.Usage.Add(c.Usage)
+	t.Cost.Add(c.Cost())
+	if c.Price == nil {
+		t.UnpricedCalls += int64(c.Requests)
+	}
+	if c.OutputIsLowerBound() {
+		t.LowerBoundCalls++
+	}
+}
+
+// AddTool adds one tool call, counted or not.
+func (t *Totals) AddTool(tool *Tool) {
+	t.ToolCalls++
+	if tool.Outcome.IsError() {
+		t.ToolErrors++
+	}
+}
+
+// AddThread adds a thread's counted calls and tool calls.
+func (t *Totals) AddThread(th *Thread) {
+	for i := range th.Calls {
+		if c := &th.Calls[i]; c.Counted() {
+			t.AddCall(c)
+		}
+	}
+	for i := range th.Tools {
+		if tool := &th.Tools[i]; tool.Counted() {
+			t.AddTool(tool)
+		}
+	}
+}
+
+// Add adds u to t.
+func (t *Totals) Add(u Totals) {
+	t.Calls += u.Calls
+	t.Usage.Add(u.Usage)
+	t.ToolCalls += u.ToolCalls
+	t.ToolErrors += u.ToolErrors
+	t.Cost.Add(u.Cost)
+	t.UnpricedCalls += u.UnpricedCalls
+	t.LowerBoundCalls += u.LowerBoundCalls
+}
