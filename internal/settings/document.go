@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -100,8 +101,11 @@ func entries(v *hujson.Value) []entry {
 }
 
 // member returns the index of the member that counts, which in the agents' own
-// parsers is the last of that name, or -1.
+// parsers is the last of that name, or -1. In a list, the key is a position.
 func member(v *hujson.Value, key string) int {
+	if i, err := strconv.Atoi(key); err == nil && v.Value.Kind() == '[' && i < len(entries(v)) {
+		return i
+	}
 	if v.Value.Kind() == '{' {
 		for i, e := range slices.Backward(entries(v)) {
 			if e.name == key {

@@ -119,7 +119,13 @@ func (f *file) doJSON(d *document, c change) error {
 		}
 	case c.Op == opAppend && v.Value.Kind() != '[':
 		return fmt.Errorf("line %d: %q is not a list", d.line(v), strings.Join(c.Keys, "."))
-	case c.Op == opAppend && index(v, c.matches) >= 0, c.Op == opSet && c.matches(standard(v)):
+	case c.Op == opAppend && index(v, c.matches) >= 0:
+		return nil
+	case c.Op == opSet && c.matches(standard(v)):
+		// The owner may be endorsing what the user made of its earlier edit.
+		if i := slices.IndexFunc(f.Changes, c.overwrites); i >= 0 && f.Changes[i].Owner == c.Owner {
+			f.Changes[i].Text = c.Text
+		}
 		return nil
 	case c.Op == opAppend:
 		f.after = d.insert(v, "", c.Text)

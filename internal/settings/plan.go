@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/tailscale/hujson"
 )
 
 // A Plan is a set of changes that have not been written yet. After an error from
@@ -219,6 +220,32 @@ func (p *Plan) Remove(path string, match func(value []byte) bool, keys ...string
 		removed, f.pruned, f.Original = true, true, ""
 	}
 	return nil
+}
+
+// Overwrite replaces a string that keys lead to. Like Remove, it keeps no record.
+func (p *Plan) Overwrite(path, value string, keys ...string) error {
+	f, err := p.open(path)
+	if err != nil {
+		return err
+	}
+	d, err := f.parse()
+	if err != nil {
+		return err
+	}
+	if v := d.find(keys); v != nil {
+		f.after, f.pruned, f.Original = d.replace(v, string(hujson.String(value))), true, ""
+	}
+	return nil
+}
+
+// Discard deletes a file that has exactly the given content. Like Remove, it is for
+// what is ours but in no record.
+func (p *Plan) Discard(path, content string) error {
+	f, err := p.open(path)
+	if err == nil && f.holds(content) {
+		f.after = nil
+	}
+	return err
 }
 
 // A Diff is the planned change of one file.

@@ -1,0 +1,50 @@
+package install
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+const pluginSummary = "Warnings, commands and MCP tools that show what the context costs. Needs ballast on PATH."
+
+// Plugin returns the files of the Claude Code plugin and of the marketplace that
+// lists it, by their path in the repository. It is made from the same tables as an
+// installation, and a test keeps the checked-in copy up to date.
+func Plugin() map[string]string {
+	type object = map[string]any
+	claude := agents()[0]
+	hooks := map[string][]hookEntry{}
+	for _, e := range claude.events {
+		otherwise := "true"
+		if e.name == "SessionStart" {
+			otherwise = `echo '{"systemMessage":"The ballast plugin is idle: ballast is not on PATH."}'`
+		}
+		command := "command -v ballast >/dev/null && exec ballast hook --agent claude --via plugin || " + otherwise
+		hooks[e.name] = []hookEntry{claude.group(e, command)}
+	}
+	author := object{"name": "The ballast authors"}
+	files := map[string]string{
+		".claude-plugin/marketplace.json": indented(object{
+			"name": "ballast", "owner": author, "description": "A profiler for coding-agent context",
+			"plugins": []object{{"name": "ballast", "source": "./plugin", "description": pluginSummary}},
+		}),
+		"plugin/.claude-plugin/plugin.json": indented(object{
+			"name": "ballast", "version": "0.1.0", "description": pluginSummary, "author": author, "license": "MIT",
+		}),
+		"plugin/hooks/hooks.json": indented(object{"hooks": hooks}),
+		"plugin/.mcp.json":        indented(object{"mcpServers": object{serverName: mcpServer{Command: "ballast", Args: []string{"mcp"}}}}),
+	}
+	for _, s := range skills() {
+		files["plugin/skills/"+s.name+"/SKILL.md"] = s.markdown("claude", s.name, "ballast")
+	}
+	return files
+}
+
+func indented(v any) string {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	_ = enc.Encode(v) // maps and structs of strings cannot fail
+	return b.String()
+}
