@@ -1,0 +1,255 @@
+// Package jsonl reads JSON Lines that nobody vouches for, at the speed of skipping.
+//
+// Importers want a few fields out of records that are mostly bulk, so [Scanner]
+// decodes nothing that was not asked for. It checks the grammar fully, but not the
+// inside of strings: a stray control character or a cut UTF-8 sequence costs
+// nothing. A value of an unexpected type reads as the zero value, not as an error.
+// BenchmarkSkip compares it with jsontext, and FuzzScanner holds it to that parser.
+package jsonl
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strconv"
+)
+
+// MaxDepth is the deepest nesting that is read.
+const MaxDepth = 1000
+
+// The ways in which a record can be unreadable.
+var (
+	ErrSyntax = errors.New("not valid JSON")
+	ErrDepth  = errors.New("nested more than 1,000 levels deep")
+)
+
+// A Scanner walks one JSON text, front to back. After an error every method returns
+// a zero value. The slices that it returns point into the text unless a string had
+// to be unescaped.
+type Scanner struct {
+	data  []byte
+	pos   int
+	depth int
+	err   error
+}
+
+// Reset starts the scanner on a new text.
+func (s *Scanner) Reset(data []byte) { *s = Scanner{data: data} }
+
+// Err returns the first error.
+func (s *Scanner) Err() error { return s.err }
+
+// Rest returns what has not been read, without leading white space.
+func (s *Scanner) Rest() []byte {
+	s.Peek()
+	return s.data[s.pos:]
+}
+
+func (s *Scanner) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+	s.pos = len(s.data)
+}
+
+// Peek returns the first byte of the next value, or 0 at the end.
+func (s *Scanner) Peek() byte {
+	for ; s.pos < len(s.data); s.pos++ {
+		if c := s.data[s.pos]; c > ' ' || c != ' ' && c != '\t' && c != '\r' && c != '\n' {
+			return c
+		}
+	}
+	return 0
+}
+
+// A Cursor steps through the members of an object or the elements of an array.
+type Cursor struct {
+	// Key is the member's name as written, escapes and all.
+	Key []byte
+
+	s       *Scanner
+	valueAt int  // where the current value starts; 0 before the first
+	closer  byte // 0 once finished
+}
+
+// Object enters the next value if it is an object, and skips it otherwise. The
+// caller must call Next until it returns false.
+func (s *Scanner) Object() Cursor { return s.enter('{', '}') }
+
+// Array is like Object, for an array.
+func (s *Scanner) Array() Cursor { return s.enter('[', ']') }
+
+func (s *Scanner) enter(opener, closer byte) Cursor {
+	if s.Peek() != opener {
+		s.Skip()
+		return Cursor{}
+	}
+	if s.depth++; s.depth > MaxDepth {
+		s.fail(ErrDepth)
+		return Cursor{}
+	}
+	s.pos++
+	return Cursor{s: s, closer: closer}
+}
+
+// Next moves to the next value, skipping the current one if it was not read.
+func (c *Cursor) Next() bool {
+	if c.closer == 0 {
+		return false
+	}
+	s := c.s
+	if s.pos == c.valueAt {
+		s.Skip()
+	}
+	next := s.Peek()
+	if next == c.closer {
+		s.pos++
+		s.depth--
+		c.closer = 0
+		return false
+	}
+	if c.valueAt != 0 {
+		if next != ',' {
+			return c.stop()
+		}
+		s.pos++
+		next = s.Peek()
+	}
+	if c.closer == '}' {
+		if next != '"' {
+			return c.stop()
+		}
+		c.Key = s.quoted()
+		if s.Peek() != ':' {
+			return c.stop()
+		}
+		s.pos++
+		s.Peek()
+	}
+	c.valueAt = s.pos
+	return true
+}
+
+func (c *Cursor) stop() bool {
+	c.s.fail(ErrSyntax)
+	c.closer = 0
+	return false
+}
+
+// quoted reads the string that starts here and returns what is between its quotes.
+func (s *Scanner) quoted() []byte {
+	start := s.pos + 1
+	for i := start; ; i++ {
+		n := bytes.IndexByte(s.data[i:], '"')
+		if n < 0 {
+			s.fail(ErrSyntax)
+			return nil
+		}
+		if i += n; s.data[i-1] != '\\' || !escapedAt(s.data, i) {
+			s.pos = i + 1
+			return s.data[start:i]
+		}
+	}
+}
+
+// escapedAt reports whether an odd number of backslashes precedes data[i].
+func escapedAt(data []byte, i int) bool {
+	n := 0
+	for i-n > 0 && data[i-n-1] == '\\' {
+		n++
+	}
+	return n%2 == 1
+}
+
+// Skip passes over the next value.
+func (s *Scanner) Skip() {
+	switch opener := s.Peek(); opener {
+	case '"':
+		s.quoted()
+	case '{', '[':
+		c := s.enter(opener, opener+2) // } and ] are two code points on
+		for c.Next() {
+			s.Skip()
+		}
+	case 't':
+		s.literal("true")
+	case 'f':
+		s.literal("false")
+	case 'n':
+		s.literal("null")
+	default:
+		s.number()
+	}
+}
+
+func (s *Scanner) literal(word string) {
+	end := s.pos + len(word)
+	if end > len(s.data) || string(s.data[s.pos:end]) != word {
+		s.fail(ErrSyntax)
+		return
+	}
+	s.pos = end
+}
+
+func (s *Scanner) number() {
+	s.accept('-', '-')
+	ok := s.accept('0', '0') || s.digits()
+	if ok && s.accept('.', '.') {
+		ok = s.digits()
+	}
+	if ok && s.accept('e', 'E') {
+		s.accept('+', '-')
+		ok = s.digits()
+	}
+	if !ok {
+		s.fail(ErrSyntax)
+	}
+}
+
+func (s *Scanner) accept(a, b byte) bool {
+	if s.pos < len(s.data) && (s.data[s.pos] == a || s.data[s.pos] == b) {
+		s.pos++
+		return true
+	}
+	return false
+}
+
+func (s *Scanner) digits() bool {
+	start := s.pos
+	for s.pos < len(s.data) && s.data[s.pos]-'0' < 10 {
+		s.pos++
+	}
+	return s.pos > start
+}
+
+// Value returns the next value undecoded.
+func (s *Scanner) Value() Value {
+	s.Peek()
+	start := s.pos
+	if s.Skip(); s.err != nil {
+		return nil
+	}
+	return s.data[start:s.pos]
+}
+
+// Bytes returns the next value if it is a string.
+func (s *Scanner) Bytes() []byte { return s.Value().Bytes() }
+
+// Bool reports whether the next value is true.
+func (s *Scanner) Bool() bool { return s.Value().Bool() }
+
+// Int returns the next value if it is a number; see [Value.Int].
+func (s *Scanner) Int() int64 { return s.Value().Int() }
+
+func parseInt(text []byte) int64 {
+	const safeDigits = 18
+	var n int64
+	for i, c := range text {
+		if c-'0' >= 10 || i == safeDigits {
+			f, _ := strconv.ParseFloat(string(text), 64) // zero for what is no number
+			return int64(max(min(f, math.MaxInt64/2), math.MinInt64/2))
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n
+}

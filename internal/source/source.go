@@ -1,0 +1,193 @@
+// Package source is what importers share: finding transcripts, reading their records
+// and recording what they say in the session model.
+//
+// An importer lives in a package below this one and is the only code that knows its
+// agent's field names. Transcripts are opened read-only and trusted in nothing. What
+// cannot be read is skipped and noted, and one bad file never hides another.
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/ballast/ballast/internal/config"
+	"github.com/ballast/ballast/internal/jsonl"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// An Importer reads one agent's transcripts.
+type Importer struct {
+	Agent string // as in --agent and in JSON
+	Name  string // as its maker writes it
+
+	// Version goes up with every change to what Read gives for the same bytes. The
+	// ledger then reads the files that still exist again.
+	Version int
+
+	// Roots returns where the agent keeps transcripts. Empty paths are ignored.
+	Roots func(config.Env) []string
+	// Wants says, from the path alone, whether a file found in a folder may be a
+	// transcript. Files that no importer wants, such as credentials, are never opened.
+	Wants func(path string) bool
+	// Recognize decides from the path and up to [HeadSize] first bytes.
+	Recognize func(path string, head []byte) bool
+	// Companions, if set, names other files whose change also changes the result.
+	Companions func(path string) []string
+
+	// Read returns the file's logs: none, one, or for a store one per [session.Log.Key].
+	Read func(*Input) ([]*session.Log, error)
+	// Resumable says that Read gives at most one log and can go on from [Input.Prior].
+	Resumable bool
+}
+
+// HeadSize is how much of a file [Importer.Recognize] is shown.
+const HeadSize = 16 << 10
+
+// A File is the outcome of reading one file.
+type File struct {
+	Path   string
+	Agent  string // empty if it is no transcript
+	Logs   []*session.Log
+	Notes  Notes
+	Cursor Cursor // zero when the next read must start afresh
+
+	Skipped string // why it gave nothing, if it was not read
+	Failed  bool   // it was skipped because of an error, and may hold calls
+}
+
+// A Cursor is a place between records.
+type Cursor struct {
+	Offset int64
+	Line   int // line ends before Offset
+}
+
+// A Reader reads files with a set of importers. It is safe for concurrent use.
+type Reader struct {
+	Importers []*Importer // the first to recognise a file reads it
+	Hasher    *Hasher
+	Tap       Tap // optional
+}
+
+// A Tap is shown the text of each item as it is recorded, for analyses that need more
+// than the model keeps. The text is valid only during the call.
+type Tap func(t *session.Thread, item int, text []byte)
+
+// Importer returns the importer of an agent, or nil.
+func (r *Reader) Importer(agent string) *Importer {
+	for _, imp := range r.Importers {
+		if imp.Agent == agent {
+			return imp
+		}
+	}
+	return nil
+}
+
+// Read reads a whole file.
+func (r *Reader) Read(path string) *File {
+	imp, file := r.recognize(path)
+	if imp == nil {
+		return file
+	}
+	return r.run(imp, &Input{Path: path})
+}
+
+// Resume reads what was appended to a file since prior, which it uses up. The caller
+// vouches that the bytes before the cursor have not changed.
+func (r *Reader) Resume(prior *File) *File {
+	imp := r.Importer(prior.Agent)
+	if imp == nil || !imp.Resumable || prior.Cursor.Offset == 0 || len(prior.Logs) != 1 {
+		return r.Read(prior.Path)
+	}
+	in := &Input{Path: prior.Path, Prior: prior.Logs[0], Notes: prior.Notes, cursor: prior.Cursor}
+	in.Notes.Unfinished = false
+	return r.run(imp, in)
+}
+
+func (r *Reader) recognize(path string) (*Importer, *File) {
+	head, err := readHead(path)
+	if err != nil {
+		return nil, failed(path, "", err)
+	}
+	if len(jsonl.Trim(head)) == 0 && len(head) < HeadSize {
+		return nil, &File{Path: path, Skipped: "empty"}
+	}
+	for _, imp := range r.Importers {
+		if imp.Recognize(path, head) {
+			return imp, nil
+		}
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return nil, failed(path, "", errors.New("the file is UTF-16; save it as UTF-8"))
+	case bytes.IndexByte(head, 0) >= 0:
+		return nil, failed(path, "", errors.New("binary data, not a transcript"))
+	}
+	return nil, &File{Path: path, Skipped: "not a transcript of a known agent"}
+}
+
+func readHead(path string) ([]byte, error) {
+	f, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	head := make([]byte, HeadSize)
+	n, err := io.ReadFull(f, head)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
+	}
+	return head[:n], err
+}
+
+// Open opens a regular file for reading. It refuses a pipe or a device, on which
+// opening or reading could wait forever.
+func Open(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errNotRegular
+	}
+	return os.Open(path)
+}
+
+var errNotRegular = errors.New("not a regular file")
+
+func (r *Reader) run(imp *Importer, in *Input) (file *File) {
+	defer func() {
+		if p := recover(); p != nil {
+			file = failed(in.Path, imp.Agent, fmt.Errorf("a bug in ballast's %s importer: %v", imp.Agent, p))
+		}
+	}()
+	in.agent, in.hasher, in.tap = imp.Agent, r.Hasher, r.Tap
+	logs, err := imp.Read(in)
+	if err != nil {
+		return failed(in.Path, imp.Agent, err)
+	}
+	file = &File{Path: in.Path, Agent: imp.Agent, Notes: in.Notes}
+	for _, l := range logs {
+		if l == nil {
+			continue
+		}
+		if err := l.Validate(); err != nil {
+			file.Notes.Skip(0, fmt.Errorf("session %s: %w", l.ID, err))
+			continue
+		}
+		file.Logs = append(file.Logs, l)
+	}
+	if imp.Resumable && !in.noResume {
+		file.Cursor = in.cursor
+	}
+	return file
+}
+
+func failed(path, agent string, err error) *File {
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok && pathErr.Path == path {
+		err = pathErr.Err
+	}
+	return &File{Path: path, Agent: agent, Skipped: err.Error(), Failed: true}
+}

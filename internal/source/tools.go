@@ -1,0 +1,98 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/ballast/ballast/internal/jsonl"
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/shell"
+)
+
+// A ToolUse is a tool call as an importer finds it.
+type ToolUse struct {
+	ID, Name string
+	Kind     session.ToolKind
+	Input    []byte // all the arguments, as JSON or free text
+
+	Path    string        // the file of a Read, Edit or Write
+	Lines   session.Lines // of a Read
+	Command string        // a shell script, which decides Kind, Path and Lines itself
+	Dir     string        // what a relative path is relative to; the project by default
+	Label   string        // the name of a skill or of a subagent's type
+}
+
+// A Result is what a tool call gave the model.
+type Result struct {
+	Text      []byte
+	Images    int
+	Failed    bool            // flagged as an error, or a non-zero exit
+	Outcome   session.Outcome // set when the transcript says why; else judged from Text
+	Persisted bool
+}
+
+// Tool records a tool call that a call issued.
+func (t *Thread) Tool(call int, use ToolUse) {
+	call = min(call, len(t.Calls))
+	if i, seen := t.tools[use.ID]; seen && use.ID != "" && int(t.Tools[i].Call) >= call {
+		return // written twice; an id that a later call uses again is a new tool call
+	}
+	tool := session.Tool{ID: use.ID, Name: clip(use.Name), Kind: use.Kind, Label: clip(use.Label), Lines: use.Lines, Call: int32(call)}
+	if n := len(t.Tools); n > 0 {
+		tool.Call = max(tool.Call, t.Tools[n-1].Call)
+	}
+	target := use.Input
+	if use.Command != "" {
+		cmd := shell.Parse(use.Command)
+		tool.Kind, tool.Command = kindOf(cmd.Action), t.r.Intern([]byte(cmd.Label()))
+		tool.Lines = session.Lines{From: int32(cmd.From), To: int32(cmd.To)}
+		target, use.Path = []byte(use.Command), cmd.Path
+	}
+	if use.Path != "" {
+		target = []byte(shell.Join(cmp.Or(use.Dir, t.r.Project), use.Path))
+		tool.Label = clip(t.r.Intern(target))
+	}
+	tool.Target = t.r.in.hasher.Sum(target)
+
+	t.tools[use.ID] = len(t.Tools)
+	t.Tools = append(t.Tools, tool)
+	item := session.Item{Kind: session.ToolInput, Tool: int32(len(t.Tools) - 1), Chars: size(len(use.Name) + jsonl.Value(use.Input).TextLen())}
+	t.output(call, item, use.Input)
+}
+
+func kindOf(action shell.Action) session.ToolKind {
+	return [...]session.ToolKind{
+		shell.Run: session.Shell, shell.Read: session.Read, shell.Search: session.Search,
+		shell.Edit: session.Edit, shell.Write: session.Write,
+	}[action]
+}
+
+// FindTool returns the latest tool call with an id, or nil. The pointer is good until
+// the next one is recorded.
+func (t *Thread) FindTool(id []byte) *session.Tool {
+	if i, ok := t.tools[string(id)]; ok {
+		return &t.Tools[i]
+	}
+	return nil
+}
+
+// Result records the result of the tool call with an id. A second result for the same
+// call is ignored, and one for an unknown call still takes up context.
+func (t *Thread) Result(id []byte, res Result) {
+	i, known := t.tools[string(id)]
+	if !known {
+		t.Item(session.Attachment, "result of an unrecorded call", len(res.Text), res.Images)
+		return
+	}
+	tool := &t.Tools[i]
+	if tool.Outcome != session.Pending {
+		return
+	}
+	tool.Outcome = cmp.Or(res.Outcome, outcomeOf(tool, res))
+	tool.Persisted = res.Persisted
+	if len(res.Text) > 0 {
+		tool.Result = t.r.in.hasher.Sum(res.Text)
+		tool.ResultLines = size(1 + bytes.Count(res.Text[:len(res.Text)-1], []byte{'\n'}))
+	}
+	t.add(session.Item{Kind: session.ToolResult, Tool: int32(i), Chars: size(len(res.Text)), Images: imageCount(res.Images)}, res.Text)
+}
