@@ -58,6 +58,9 @@ type File struct {
 	Failed  bool   // it was skipped because of an error, and may hold calls
 }
 
+// Empty is [File.Skipped] for a file with nothing in it.
+const Empty = "empty"
+
 // A Cursor is a place between records.
 type Cursor struct {
 	Offset int64
@@ -112,7 +115,7 @@ func (r *Reader) recognize(path string) (*Importer, *File) {
 		return nil, failed(path, "", err)
 	}
 	if len(jsonl.Trim(head)) == 0 && len(head) < HeadSize {
-		return nil, &File{Path: path, Skipped: "empty"}
+		return nil, &File{Path: path, Skipped: Empty}
 	}
 	for _, imp := range r.Importers {
 		if imp.Recognize(path, head) {

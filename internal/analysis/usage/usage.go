@@ -1,0 +1,174 @@
+// Package usage adds up calls by day, project, model and so on. Every grouping puts
+// each counted call and tool call in exactly one group.
+package usage
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ballast/ballast/internal/price"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// By is a way to group calls.
+type By string
+
+// The groupings.
+const (
+	Day     By = "day"
+	Week    By = "week" // named by its Monday
+	Month   By = "month"
+	Block   By = "block" // five hours from the hour of a first call, as rate limits run
+	Project By = "project"
+	Branch  By = "branch"
+	Model   By = "model"
+	Agent   By = "agent"
+	Session By = "session"
+)
+
+// Groupings returns every grouping, the default first.
+func Groupings() []By { return []By{Day, Week, Month, Block, Project, Branch, Model, Agent, Session} }
+
+// OverTime reports whether the groups are periods.
+func (by By) OverTime() bool { return by == Day || by == Week || by == Month || by == Block }
+
+// Unknown names the group of calls for which the transcript does not say.
+const Unknown = "(unknown)"
+
+// A Group is the total of the calls that share a name.
+type Group struct {
+	Name string
+	session.Totals
+}
+
+// Sum groups the counted calls: periods in order of time, all else dearest first.
+func Sum(h *session.History, by By, zone *time.Location) []Group {
+	nameOf := Namer(h, by, zone)
+	var groups []Group
+	index := map[string]int{}
+	totalsOf := func(s *session.Session, c *session.Call) *session.Totals {
+		name := nameOf(s, c)
+		i, ok := index[name]
+		if !ok {
+			i, index[name] = len(groups), len(groups)
+			groups = append(groups, Group{Name: name})
+		}
+		return &groups[i].Totals
+	}
+	for _, s := range h.Sessions {
+		for _, t := range s.Threads {
+			for i := range t.Calls {
+				if c := &t.Calls[i]; c.Counted() {
+					totalsOf(s, c).AddCall(c)
+				}
+			}
+			for i := range t.Tools {
+				if tool := &t.Tools[i]; tool.Counted() && len(t.Calls) > 0 {
+					totalsOf(s, t.CallOf(tool)).AddTool(tool)
+				}
+			}
+		}
+	}
+	slices.SortFunc(groups, func(a, b Group) int {
+		if by.OverTime() {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return cmp.Or(cmp.Compare(b.Cost.Total(), a.Cost.Total()), cmp.Compare(a.Name, b.Name))
+	})
+	return groups
+}
+
+// Namer returns the function that names a call's group. It is not safe for concurrent use.
+func Namer(h *session.History, by By, zone *time.Location) func(*session.Session, *session.Call) string {
+	if by.OverTime() {
+		period := periodNamer(h, by, zone)
+		return func(_ *session.Session, c *session.Call) string {
+			if c.Time == 0 {
+				return Unknown
+			}
+			return period(c.Time)
+		}
+	}
+	return func(s *session.Session, c *session.Call) string {
+		var name string
+		switch by {
+		case Project:
+			name = s.Project
+		case Branch:
+			name = c.Branch
+		case Model:
+			name = ModelName(c)
+		case Agent:
+			name = s.Agent
+		case Session:
+			name = s.ID
+		}
+		return cmp.Or(name, Unknown)
+	}
+}
+
+// ModelName returns one name for all spellings of a call's model.
+func ModelName(c *session.Call) string {
+	if c.Price != nil {
+		return c.Price.ID
+	}
+	return cmp.Or(price.Canonical(c.Model), Unknown)
+}
+
+func periodNamer(h *session.History, by By, zone *time.Location) func(session.Millis) string {
+	if by == Block {
+		starts := blockStarts(h)
+		names := make([]string, len(starts))
+		for i, start := range starts {
+			names[i] = start.Time().In(zone).Format("2006-01-02 15:04")
+		}
+		return func(at session.Millis) string {
+			if after, _ := slices.BinarySearch(starts, at+1); after > 0 {
+				return names[after-1]
+			}
+			return Unknown
+		}
+	}
+	// Neighbouring calls nearly always share a day, so remember the last one.
+	var lastDay time.Time
+	var lastName string
+	return func(at session.Millis) string {
+		year, month, date := at.Time().In(zone).Date()
+		day := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
+		if day.Equal(lastDay) {
+			return lastName
+		}
+		switch lastDay = day; by {
+		case Month:
+			lastName = day.Format("2006-01")
+		case Week:
+			lastName = day.AddDate(0, 0, -(int(day.Weekday())+6)%7).Format(time.DateOnly)
+		default:
+			lastName = day.Format(time.DateOnly)
+		}
+		return lastName
+	}
+}
+
+// blockStarts looks at excluded calls too, so that a filter moves no block.
+func blockStarts(h *session.History) []session.Millis {
+	const hour = session.Millis(time.Hour / time.Millisecond)
+	var times, starts []session.Millis
+	for _, s := range h.Sessions {
+		for _, t := range s.Threads {
+			for i := range t.Calls {
+				if c := &t.Calls[i]; !c.Copied && c.Time != 0 && !s.Estimated {
+					times = append(times, c.Time)
+				}
+			}
+		}
+	}
+	slices.Sort(times)
+	for _, at := range times {
+		if len(starts) == 0 || at >= starts[len(starts)-1]+5*hour {
+			starts = append(starts, at-at%hour)
+		}
+	}
+	return starts
+}

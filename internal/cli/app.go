@@ -1,0 +1,96 @@
+// Package cli is the command line: flags in, a query, a report out. Commands get their
+// streams, clock and environment from an [App], and return errors rather than exit.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	xterm "golang.org/x/term"
+
+	"github.com/ballast/ballast/internal/config"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/render/term"
+	"github.com/ballast/ballast/internal/units"
+)
+
+// An App is the world that commands run in.
+type App struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Env      config.Env
+	Now      func() time.Time
+}
+
+// The exit codes.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+	exitGate   = 3
+)
+
+// A gateError says that the work was done, and a limit that the user set was exceeded.
+type gateError struct{ error }
+
+// Run runs one command line and returns its exit code.
+func (a *App) Run(ctx context.Context, args []string) int {
+	root := a.Command()
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	for line := range strings.Lines("ballast: " + err.Error()) {
+		fmt.Fprintln(a.Err, units.Printable(strings.TrimSuffix(line, "\n")))
+	}
+	if errors.As(err, new(gateError)) {
+		return exitGate
+	}
+	// Cobra's own complaints, about flags and arguments, come before a command starts.
+	if errors.As(err, new(*query.UsageError)) || cmd.Annotations[started] == "" {
+		fmt.Fprintf(a.Err, "For help: %s --help\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// isTerminal reports whether a stream is a terminal.
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && xterm.IsTerminal(int(f.Fd()))
+}
+
+// screen describes standard output.
+func (a *App) screen() term.Options {
+	var opt term.Options
+	if f, ok := a.Out.(*os.File); ok && isTerminal(f) {
+		opt.Width, _, _ = xterm.GetSize(int(f.Fd())) // zero means the default
+		opt.Color = a.Env("TERM") != "dumb"
+	}
+	if columns, err := strconv.Atoi(a.Env("COLUMNS")); err == nil {
+		opt.Width = min(columns, 1000)
+	}
+	if force := a.Env("CLICOLOR_FORCE"); force != "" && force != "0" {
+		opt.Color = true
+	}
+	opt.Color = opt.Color && a.Env("NO_COLOR") == ""
+	return opt
+}
+
+// load loads a history, with a progress bar if that is slow. The caller closes it.
+func (a *App) load(ctx context.Context, scope query.Scope) (*query.Data, error) {
+	host := query.Host{Env: a.Env, Now: a.Now()}
+	if isTerminal(a.Err) {
+		bar := term.NewProgress(a.Err, "Reading transcripts", a.Now)
+		defer bar.Clear()
+		host.Progress = bar.Update
+	}
+	return query.Load(ctx, host, scope)
+}

@@ -1,0 +1,132 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/source"
+	"github.com/ballast/ballast/internal/units"
+)
+
+// gather returns the logs in scope, and sets Search and Files.
+func (d *Data) gather(ctx context.Context, scope Scope) ([]*session.Log, error) {
+	paths := scope.Paths
+	if isTranscriptPath(scope.Session) {
+		if len(paths) == 0 {
+			paths = d.neighbours(scope.Session)
+		}
+		paths = append(slices.Clip(paths), scope.Session)
+	}
+
+	var err error
+	if d.Own {
+		d.Search = d.Reader.FindUsual(d.Host.Env)
+	} else if d.Search, err = d.Reader.Find(paths); err != nil {
+		return nil, err
+	}
+	d.Files = append(d.readAll(ctx), d.Search.Unreadable...)
+	var logs []*session.Log
+	for _, f := range d.Files {
+		logs, f.Logs = append(logs, f.Logs...), nil
+	}
+	return logs, ctx.Err()
+}
+
+// readAll reads every candidate from its first byte, and saves nothing.
+func (d *Data) readAll(ctx context.Context) []*source.File {
+	d.Reader.Hasher = source.NewHasher(source.NewKey())
+	candidates := d.Search.Candidates
+	var total int64
+	for _, c := range candidates {
+		total += c.Size
+	}
+	var done atomic.Int64
+	files := make([]*source.File, len(candidates))
+	source.Each(candidates, func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		files[i] = d.Reader.Read(candidates[i].Path)
+		if d.Host.Progress != nil {
+			d.Host.Progress(done.Add(candidates[i].Size), total)
+		}
+	})
+	return slices.DeleteFunc(files, func(f *source.File) bool { return f == nil })
+}
+
+// neighbours returns where a transcript's chain and subagents may be: the files like
+// it in its folder, and the folders named after them.
+func (d *Data) neighbours(transcript string) []string {
+	dir, ext := filepath.Dir(transcript), filepath.Ext(transcript)
+	entries, _ := os.ReadDir(dir) // the transcript's own error is reported when it is read
+	var paths []string
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		wanted := slices.ContainsFunc(d.Reader.Importers, func(imp *source.Importer) bool { return imp.Wants(path) })
+		if !e.Type().IsRegular() || filepath.Ext(path) != ext || !wanted {
+			continue
+		}
+		paths = append(paths, path)
+		if info, err := os.Stat(strings.TrimSuffix(path, ext)); err == nil && info.IsDir() {
+			paths = append(paths, strings.TrimSuffix(path, ext))
+		}
+	}
+	return paths
+}
+
+// findSession resolves an id prefix, a transcript's path or "last".
+func (d *Data) findSession(name string, f *filter) (*session.Session, error) {
+	path, _ := filepath.Abs(name)
+	isPath, prefix := isTranscriptPath(name), strings.ToLower(strings.TrimSpace(name))
+	var found []*session.Session
+	for _, s := range d.Whole.Sessions {
+		switch {
+		case !f.keepsSession(s):
+		case isPath:
+			if s.Path == path || strings.Contains(filepath.Base(path), s.ID) {
+				found = append(found, s)
+			}
+		case prefix == "last":
+			if len(s.Main.Calls) > 0 && (found == nil || s.End >= found[0].End) {
+				found = []*session.Session{s}
+			}
+		case strings.EqualFold(s.ID, prefix):
+			return s, nil
+		case strings.HasPrefix(strings.ToLower(s.ID), prefix):
+			found = append(found, s)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, d.ambiguous(name, found)
+	case isPath:
+		if i := slices.IndexFunc(d.Files, func(f *source.File) bool { return f.Path == path && f.Skipped != "" }); i >= 0 {
+			return nil, fmt.Errorf("read %s: %s", name, d.Files[i].Skipped)
+		}
+		return nil, fmt.Errorf("%s holds no session of its own", name)
+	case len(d.Whole.Sessions) == 0:
+		return nil, fmt.Errorf("no session matches %q: no transcripts were found; try --demo, or ballast doctor", name)
+	}
+	return nil, fmt.Errorf("no session matches %q; to list them: ballast usage --all --by session", name)
+}
+
+func (d *Data) ambiguous(name string, found []*session.Session) error {
+	const most = 10
+	var list strings.Builder
+	for _, s := range found[max(len(found)-most, 0):] {
+		fmt.Fprintf(&list, "\n  %s  %s  %s", units.Printable(s.ID), s.End.Time().In(d.Zone).Format(time.DateOnly), units.Printable(s.Project))
+	}
+	if len(found) > most {
+		fmt.Fprintf(&list, "\n  and %d older", len(found)-most)
+	}
+	return Usagef("%q matches %d sessions; give more of the id:%s", name, len(found), &list)
+}
