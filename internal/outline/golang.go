@@ -1,46 +1,124 @@
 package outline
 
-import (
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"strings"
-)
+func scanGo(l *lexer, c byte) bool {
+	switch c {
+	case '/':
+		return l.slashComment(false)
+	case '"', '\'':
+		return l.plain()
+	case '`':
+		return l.emit(literal, l.after(l.pos+1, "`"))
+	case '{':
+		if !l.is(l.last(), "interface") {
+			l.punctuation()
+			skipGoBlock(l)
+			return true
+		}
+	}
+	return false
+}
 
-func parseGo(f *File, src []byte) {
-	fset := token.NewFileSet()
-	tree, err := parser.ParseFile(fset, "", src, parser.SkipObjectResolution)
-	if err != nil {
-		f.Unsure = true
-		return
-	}
-	file := fset.File(tree.FileStart)
-	add := func(name *ast.Ident, kind string, node ast.Node) {
-		head, _, _ := strings.Cut(string(src[file.Offset(node.Pos()):min(file.Offset(node.End()), file.Offset(node.Pos())+200)]), "\n")
-		f.Symbols = append(f.Symbols, Symbol{
-			Name: name.Name, Kind: kind, Signature: strings.TrimSuffix(head, " {"),
-			Line: file.PositionFor(node.Pos(), false).Line, EndLine: file.PositionFor(node.End(), false).Line,
-		})
-	}
-	for _, decl := range tree.Decls {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			if decl.Recv != nil {
-				add(decl.Name, "method", decl)
-			} else {
-				add(decl.Name, "function", decl)
+// skipGoBlock moves to the brace that closes a block. Most of a Go file is in blocks
+// that declare nothing we list, so they get no tokens (BenchmarkParse).
+func skipGoBlock(l *lexer) {
+	for depth, src := 0, l.src; l.pos < len(src); {
+		pos := l.pos
+		for pos < len(src)-1 && goMarks[src[pos]] == '.' {
+			pos++
+		}
+		l.pos = pos + 1
+		switch src[pos] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth < 0 {
+				l.pos = pos
+				return
 			}
-		case *ast.GenDecl:
-			for _, spec := range decl.Specs {
-				switch spec := spec.(type) {
-				case *ast.ImportSpec:
-					f.Imports = append(f.Imports, strings.Trim(spec.Path.Value, "\"`"))
-				case *ast.TypeSpec:
-					add(spec.Name, "type", spec)
-				case *ast.ValueSpec:
-					add(spec.Names[0], decl.Tok.String(), spec)
-				}
+		case '"', '\'':
+			l.skipString(quote{close: src[pos : pos+1]})
+		case '`':
+			l.pos = l.after(l.pos, "`")
+		case '/':
+			if l.pos = pos; !l.slashComment(false) {
+				l.pos++
 			}
 		}
+	}
+}
+
+// goMarks holds, at its own code, each byte that skipGoBlock must look at.
+const (
+	dots32  = "................................"
+	goMarks = dots32 + `.."....'......./................` + dots32 + "`..........................{.}.." +
+		dots32 + dots32 + dots32 + dots32
+)
+
+func parseGo(p *parser) {
+	p.lex()
+	p.wraps = func(p *parser, i int) bool {
+		before := p.kind(i - 1)
+		return before != word && before != number && before != literal && !isCloser(before) && (before != '.' || p.kind(i-2) != number)
+	}
+	p.statements(1, func(first, last int) {
+		switch keyword := p.text(first); {
+		case keyword == "func":
+			p.goFunc(first, last)
+		case keyword == "package" || keyword == ";":
+		case !p.is(first, "import", "type", "const", "var"):
+			p.broken = true
+		case p.kind(first+1) == '(':
+			p.statements(first+2, func(first, last int) { p.goSpec(keyword, first, first, last) })
+		default:
+			p.goSpec(keyword, first, first+1, last)
+		}
+	})
+}
+
+// statements visits each statement from token i to the end of its block.
+func (p *parser) statements(i int, visit func(first, last int)) {
+	for p.inside(i) {
+		last := max(p.statementEnd(i), i)
+		visit(i, last)
+		i = last + 1
+	}
+}
+
+func (p *parser) goFunc(first, last int) {
+	name, kind := first+1, "function"
+	if p.kind(name) == '(' {
+		name, kind = p.next(name), "method"
+	}
+	body := last + 1
+	if p.kind(last) == '}' {
+		body = p.mate(last)
+	}
+	if p.kind(name) == word {
+		p.add(p.text(name), kind, span{first, first, body, last})
+	}
+}
+
+func (p *parser) goSpec(keyword string, first, name, last int) {
+	if keyword == "import" {
+		p.imports = append(p.imports, unquote(p.text(p.find(name, string(literal)))))
+		return
+	}
+	if p.kind(name) != word || p.is(name, "_") {
+		return
+	}
+	body, kind := p.find(name, "{"), keyword
+	if keyword == "type" && p.is(body-1, "struct", "interface") {
+		kind = "struct"
+		if p.is(body-1, "interface") {
+			kind = "interface"
+			p.statements(body+1, p.goInterfaceMethod)
+		}
+	}
+	p.add(p.text(name), kind, span{first, first, body, last})
+}
+
+func (p *parser) goInterfaceMethod(first, last int) {
+	if p.kind(first) == word && p.kind(first+1) == '(' {
+		p.add(p.text(first), "method", span{first, first, last + 1, last})
 	}
 }
