@@ -1,0 +1,241 @@
+// Package gate decides whether a prompt needs files at all.
+//
+// A ranking always has a winner, and in a large repository "run it again" matches as
+// well as a real request does, so a score cannot decide. The gate asks two other things.
+// What kind of utterance is it: chores such as "push the branch" are set aside clause by
+// clause, and talk about the conversation counts against. And is what remains about this
+// repository: its subject words, those outside everyday English, should meet in one file.
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ballast/ballast/internal/repoindex/rank"
+	"github.com/ballast/ballast/internal/repoindex/store"
+	"github.com/ballast/ballast/internal/repoindex/terms"
+)
+
+// Request is what a prompt says once manners and chores are set aside.
+type Request struct {
+	subjects []string // words outside everyday English
+	names    []string // identifiers of several words, joined
+	talk     int      // marks of conversation
+	path     bool     // something is written like a file's name
+	change   bool     // a clause asks to change or find something
+	code     bool     // a word such as "function" says that the subject is code
+}
+
+// The opening of a prompt is enough to tell what kind it is.
+const (
+	maxBytes    = 4 << 10
+	maxSubjects = 24
+)
+
+// Read takes a prompt apart. It needs no index.
+func Read(prompt string) *Request {
+	r := &Request{}
+	prompt = strings.Trim(prompt[:min(len(prompt), maxBytes)], " \t\r\n\uFEFF")
+	if isForClient(prompt) {
+		return r
+	}
+	for _, clause := range clauses(prompt) {
+		r.addClause(clause)
+	}
+	return r
+}
+
+// Empty reports whether nothing in the prompt could be about files.
+func (r *Request) Empty() bool {
+	return len(r.subjects) == 0 && len(r.names) == 0 && !r.path && !r.code && (r.talk > 0 || !r.change)
+}
+
+// isForClient recognises slash commands, shell escapes and the client's own notices.
+func isForClient(prompt string) bool {
+	first, _, _ := strings.Cut(strings.ReplaceAll(prompt, "\n", " "), " ")
+	if command, ok := strings.CutPrefix(first, "/"); ok {
+		return !strings.ContainsAny(command, "/.")
+	}
+	for _, prefix := range [...]string{"!", "<task-notification", "<system-reminder", "<command-", "<local-command-", "<bash-"} {
+		if strings.HasPrefix(first, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// clauses splits a prompt at punctuation and conjunctions into runs of fields.
+func clauses(prompt string) (all [][]string) {
+	for line := range strings.Lines(prompt) {
+		fields, start := strings.Fields(line), 0
+		for i, field := range fields {
+			if field == "and" || field == "then" || field == "but" || i == len(fields)-1 || strings.Contains(".,;!?", field[len(field)-1:]) {
+				all, start = append(all, fields[start:i+1]), i+1
+			}
+		}
+	}
+	return all
+}
+
+func (r *Request) addClause(fields []string) {
+	words := terms.Words(strings.ToLower(strings.Join(fields, " ")))
+	opening := 0
+	for opening < len(words)-1 && (politeness.Has(words[opening]) || terms.IsFiller(words[opening])) {
+		opening++
+	}
+	if len(words) == 0 {
+		return
+	}
+	verb, rest := words[opening], words[opening+1:]
+	if isChore(verb, rest) {
+		r.talk++
+		return
+	}
+	r.change = r.change || changing.Has(verb)
+	// "Can you fix..." is manners, not talk about the agent.
+	for i, word := range words {
+		if inflectionOf(conversation, word) && (word != "you" || i >= opening) {
+			r.talk++
+		}
+	}
+	for _, field := range fields {
+		r.addField(field)
+	}
+}
+
+// isChore reports whether a clause asks for a command to be run.
+func isChore(verb string, rest []string) bool {
+	if verb == "git" {
+		return true
+	}
+	if !choreVerbs.Has(verb) {
+		return false
+	}
+	// The object follows its verb closely: "make the parser accept a branch" is no chore.
+	// Nor is "write tests for the parser", though running them is.
+	const reach = 2
+	seen := 0
+	for _, word := range rest {
+		if inflectionOf(choreObjects, word) {
+			return word != "tests" || !terms.Set("write create make delete rename").Has(verb)
+		}
+		if !terms.IsFiller(word) && !grammar.Has(word) && !inflectionOf(everyday, word) {
+			if seen++; seen == reach {
+				break
+			}
+		}
+	}
+	return false
+}
+
+func (r *Request) addField(field string) {
+	if strings.Contains(field, "://") && !strings.HasPrefix(field, "file:") {
+		return
+	}
+	inner := strings.Trim(field, ".,;:!?()\"'")
+	r.path = r.path || strings.ContainsAny(inner, "./") && len(inner) > 3
+	quoted := strings.Contains(field, "`") || strings.Contains(field, "()")
+	for start, end := terms.Next(field, 0); start < end; start, end = terms.Next(field, end) {
+		words := terms.Split(nil, field[start:end])
+		if field[start]-'0' < 10 || terms.IsData(field[start:end]) {
+			continue
+		}
+		if len(words) > 1 && !tooling.Has(strings.Join(words, "")) {
+			r.names = appendNew(r.names, strings.Join(words, ""))
+		}
+		for _, word := range words {
+			r.addWord(word, quoted || len(words) > 1)
+		}
+	}
+}
+
+func (r *Request) addWord(word string, inCode bool) {
+	switch {
+	case terms.IsFiller(word):
+	case inCode:
+		r.subjects = appendNew(r.subjects, word)
+	case grammar.Has(word) || inflectionOf(conversation, word):
+	case inflectionOf(codeNouns, word):
+		r.code = true
+	case inflectionOf(everyday, word) || inflectionOf(tooling, word) || changing.Has(word):
+	default:
+		r.subjects = appendNew(r.subjects, word)
+	}
+}
+
+func appendNew(words []string, word string) []string {
+	if len(words) == maxSubjects || slices.Contains(words, word) {
+		return words
+	}
+	return append(words, word)
+}
+
+// inflectionOf reports whether word is in the set, or is a regular form of one that is.
+func inflectionOf(set terms.Set, word string) bool {
+	if set.Has(word) {
+		return true
+	}
+	for _, ending := range [...]string{"s", "es", "ed", "ing", "ly"} {
+		base, ok := strings.CutSuffix(word, ending)
+		if n := len(base); ok && n > 1 && (set.Has(base) || set.Has(base+"e") || base[n-1] == base[n-2] && set.Has(base[:n-1])) {
+			return true
+		}
+	}
+	return false
+}
+
+// NeedsFiles weighs the request against the repository, and its best candidates there.
+func (r *Request) NeedsFiles(index *store.Reader, sorted []rank.Candidate) bool {
+	return r.Evidence(index, sorted) >= Threshold
+}
+
+// Threshold is the evidence that a prompt needs to get files.
+const Threshold = 2
+
+// Evidence counts the signs that a request is about the best candidates, less the signs
+// that it is about something else. One subject word found there is worth 1.
+func (r *Request) Evidence(index *store.Reader, sorted []rank.Candidate) float64 {
+	if r.Empty() || len(sorted) == 0 {
+		return 0
+	}
+	best := sorted[:min(len(sorted), 3)]
+	evidence := r.subjectEvidence(index, best)
+	count := func(sign bool, worth float64) {
+		if sign {
+			evidence += worth
+		}
+	}
+	count(r.path && best[0].Pin >= 0.5, 4)
+	count(slices.ContainsFunc(r.names, func(name string) bool { return index.Lookup(terms.Word(name)).Files > 0 }), 1.5)
+	count(r.change, 1)
+	count(r.code, 1)
+	count(slices.ContainsFunc(best, func(c rank.Candidate) bool { return c.Signals[rank.Phrases] > 0 }), 0.25)
+	return evidence - 0.75*float64(min(r.talk, 3))
+}
+
+// subjectEvidence is that of the candidate which has most of the subject words. A word
+// that names the file or one of its symbols counts for more; one it lacks, against.
+func (r *Request) subjectEvidence(index *store.Reader, candidates []rank.Candidate) float64 {
+	found := make([]float64, len(candidates))
+	last := slices.MaxFunc(candidates, func(a, b rank.Candidate) int { return int(a.File) - int(b.File) }).File
+	// A long prompt has many words that are beside the point.
+	miss := min(0.5, 2/float64(max(len(r.subjects), 1)))
+	for _, word := range r.subjects {
+		p := index.Lookup(terms.Word(word))
+		for i := range found {
+			found[i] -= miss
+		}
+		for p.Next() && p.File <= last {
+			for i := range candidates {
+				if candidates[i].File != p.File {
+					continue
+				}
+				found[i] += miss + 0.75
+				if p.Fields != 0 {
+					found[i] += 0.5
+				}
+			}
+		}
+	}
+	return slices.Max(found)
+}

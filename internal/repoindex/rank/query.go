@@ -1,0 +1,214 @@
+package rank
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ballast/ballast/internal/repoindex/store"
+	"github.com/ballast/ballast/internal/repoindex/terms"
+)
+
+// Query is a prompt, taken apart. It does not depend on any index.
+type Query struct {
+	terms    []queryTerm
+	byKey    map[terms.Key]int
+	sequence []int // the words in order, as indexes into terms, with gap at each break
+	names    []name
+	mentions []mention
+	lone     bool       // the whole prompt is names[0]
+	wants    store.Role // Test, Doc or Example if one was asked for
+
+	stems map[string]string
+}
+
+const gap = -1
+
+type queryTerm struct {
+	key      terms.Key
+	stem     string
+	count    float64
+	headline bool
+	joined   bool // several words as one
+	guessed  bool // joined by us; the prompt had them apart
+}
+
+// name is something in the prompt that is written like a symbol.
+type name struct {
+	owner, name string
+	weight      float64
+}
+
+const (
+	// A longer prompt is read at both ends, where the request and a trace's cause are.
+	maxPromptBytes = 16 << 10
+	maxNames       = 24
+
+	// The first line says what is wanted; the rest is background.
+	headlineWeight = 3
+	backgroundName = 0.4
+)
+
+// asking is how people phrase a request, as opposed to what it is about.
+const asking terms.Set = `about above actually add added adding adds after again all allow allows already also always am any
+	anything around aren avoid back because been before being better between both bug but can cannot change changed changes code
+	codebase correct correctly could couldn currently defined did didn do does doesn doing don done during each else ensure even every
+	find fix fixed fixes fixing get gets getting got had handle handled handles happen happens he help here how however implement
+	implementation implemented implements improve instead into isn issue just kind know let like live lives ll locate located logic look looks
+	make makes making may maybe me might more most much must my need needed needs never no not now off once one only other our out over
+	own please problem properly rather re really repo responsible same see seems she should shouldn show since some something still such
+	support sure than their them then there these they thing things think those though through too under up us use used uses using
+	ve very via want wants wasn way well were what when where whether which while who why without won work works would wrong yet you your`
+
+// Parse takes a prompt apart.
+func Parse(prompt string) *Query {
+	if len(prompt) > maxPromptBytes {
+		prompt = prompt[:maxPromptBytes/2] + "\n" + prompt[len(prompt)-maxPromptBytes/2:]
+	}
+	prompt = strings.Trim(prompt, " \t\r\n\uFEFF")
+	q := &Query{byKey: map[terms.Key]int{}, stems: map[string]string{}, mentions: findMentions(prompt)}
+	headline, rest, _ := strings.Cut(prompt, "\n")
+	q.wants = wantedRole(strings.FieldsFunc(strings.ToLower(headline), func(r rune) bool { return strings.ContainsRune(" \t\r,?!:;", r) }))
+	if len(strings.Fields(headline)) == 1 && rest == "" {
+		q.lone, q.wants = true, 0
+		q.addName(strings.Trim(headline, "`'\"()?"), 1)
+	}
+	q.addLine(headline, true, asking)
+	for line := range strings.Lines(rest) {
+		q.addLine(withoutForeignPaths(line), false, asking)
+	}
+	if len(q.terms) == 0 {
+		q.addLine(headline, true, "") // such words are all there is to go on
+	}
+	return q
+}
+
+func (q *Query) addLine(line string, headline bool, ignored terms.Set) {
+	var words []string
+	previous, previousEnd := "", 0
+	for start, end := terms.Next(line, 0); start < end; start, end = terms.Next(line, end) {
+		text := line[start:end]
+		if terms.IsData(text) {
+			continue
+		}
+		words = terms.Split(words[:0], text)
+		q.noteName(line, start, end, len(words) > 1, headline)
+		if len(words) > 1 {
+			q.count(strings.Join(words, ""), headline, queryTerm{joined: true})
+		} else if len(words) == 1 && previous != "" && start == previousEnd+1 && headline {
+			q.count(previous+words[0], headline, queryTerm{joined: true, guessed: true})
+		}
+		previous, previousEnd = "", end
+		for _, word := range words {
+			if terms.IsFiller(word) {
+				continue
+			}
+			previous = word
+			if len(words) == 1 && (ignored.Has(word) || q.wants != 0 && roleNamed(word) == q.wants) && !inCode(line, start, end) {
+				q.sequence = append(q.sequence, gap)
+				continue
+			}
+			q.sequence = append(q.sequence, q.count(word, headline, queryTerm{}))
+		}
+	}
+	q.sequence = append(q.sequence, gap)
+}
+
+// count notes one use of a word, and returns its index in q.terms.
+func (q *Query) count(word string, headline bool, kind queryTerm) int {
+	stem, ok := q.stems[word]
+	if !ok {
+		stem = terms.Stem(word)
+		q.stems[word] = stem
+	}
+	key := terms.Stemmed(stem)
+	i, ok := q.byKey[key]
+	if !ok {
+		i, q.byKey[key] = len(q.terms), len(q.terms)
+		kind.key, kind.stem = key, stem
+		q.terms = append(q.terms, kind)
+	}
+	t := &q.terms[i]
+	t.count++
+	t.headline = t.headline || headline
+	t.guessed = t.guessed && kind.guessed
+	return i
+}
+
+func (t *queryTerm) weight() float64 {
+	weight := math.Sqrt(t.count)
+	if t.headline {
+		weight *= headlineWeight
+	}
+	if t.guessed {
+		weight *= P[5]
+	}
+	return weight
+}
+
+// inCode reports whether the word at line[start:end] is quoted, called or qualified.
+func inCode(line string, start, end int) bool {
+	before, after := line[:start], line[end:]
+	return strings.HasSuffix(before, "`") || strings.HasPrefix(after, "`") || strings.HasPrefix(after, "(") ||
+		strings.HasSuffix(before, "::") || strings.HasPrefix(after, "::") ||
+		len(before) > 1 && before[start-1] == '.' && before[start-2] > ' ' && before[start-2] != '.'
+}
+
+// noteName records the word at line[start:end] if it is written like a symbol.
+func (q *Query) noteName(line string, start, end int, compound, headline bool) {
+	text := line[start:end]
+	capitalized := start > 1 && text[0]-'A' < 26 && len(text) > 2 && line[start-2] != '.' && headline
+	if !compound && !capitalized && !inCode(line, start, end) {
+		return
+	}
+	if slices.ContainsFunc(q.mentions, func(m mention) bool { return strings.HasSuffix(m.path, "."+text) }) {
+		return // a file's extension
+	}
+	from := strings.LastIndexAny(line[max(start-terms.MaxIdentifier, 0):start], " \t`'\"(/") + 1 + max(start-terms.MaxIdentifier, 0)
+	weight := 1.0
+	if !headline {
+		weight = backgroundName
+	}
+	if !compound && !inCode(line, start, end) {
+		weight *= P[6]
+	}
+	if qualifier := line[from:start]; strings.HasSuffix(qualifier, ".") || strings.HasSuffix(qualifier, "::") || strings.HasSuffix(qualifier, "#") {
+		text = qualifier + text
+	}
+	q.addName(text, weight)
+}
+
+func (q *Query) addName(qualified string, weight float64) {
+	n := name{weight: weight}
+	n.owner, n.name = terms.Unqualify(qualified)
+	if len(q.names) < maxNames && !slices.ContainsFunc(q.names, func(o name) bool { return o.name == n.name }) {
+		q.names = append(q.names, n)
+	}
+}
+
+func roleNamed(word string) store.Role {
+	switch word {
+	case "test", "tests", "tested", "specs":
+		return store.Test
+	case "doc", "docs", "documentation", "documented", "readme", "guide", "tutorial", "changelog", "manpage":
+		return store.Doc
+	case "example", "examples":
+		return store.Example
+	}
+	return 0
+}
+
+// wantedRole returns the kind of file that a request asks for. Naming one is not always
+// asking for it: "for example", "and run the tests", "as the docs say".
+func wantedRole(words []string) store.Role {
+	const incidental terms.Set = "run running pass passes passing say says according per"
+	for i, word := range words {
+		role := roleNamed(strings.TrimSuffix(word, "."))
+		near := words[max(i-3, 0):min(i+2, len(words))]
+		aside := i > 0 && (words[i-1] == "for" && word == "example" || words[i-1] == "with" || words[i-1] == "and")
+		if role != 0 && !aside && !slices.ContainsFunc(near, incidental.Has) {
+			return role
+		}
+	}
+	return 0
+}
