@@ -99,6 +99,13 @@ func (t *Tool) Describe() string {
 	return t.Name
 }
 
+// What an MCP server adds to a context besides its tools' definitions. Each is an
+// [Attachment] whose label is mcp__<server> and one of these.
+const (
+	MCPToolNames    = "__(tool names)"
+	MCPInstructions = "__(instructions)"
+)
+
 // MCPServer returns the server in a tool name of the form mcp__<server>__<tool>.
 func MCPServer(toolName string) (string, bool) {
 	rest, ok := strings.CutPrefix(toolName, "mcp__")

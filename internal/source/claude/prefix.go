@@ -3,6 +3,8 @@ package claude
 import (
 	"bytes"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/ballast/ballast/internal/jsonl"
 	"github.com/ballast/ballast/internal/session"
@@ -51,6 +53,16 @@ func (rd *reader) attachment(t *source.Thread, r *row) {
 	switch kind {
 	case "skill_listing":
 		chars -= rd.skills(t, a.Get("content"))
+	case "instructions":
+		for file := range a.Get("files").Elements() {
+			size := file.Get("content").TextLen()
+			t.Item(session.Memory, rd.rec.Intern(file.Get("path").Bytes()), size, 0)
+			chars -= size
+		}
+	case "deferred_tools_delta":
+		chars -= rd.deferredTools(t, a.Get("addedLines"))
+	case "mcp_instructions_delta":
+		chars -= rd.serverInstructions(t, a.Get("addedBlocks"))
 	case "nested_memory":
 		t.Item(session.Memory, a.Get("path").Str(), chars, 0)
 		return
@@ -92,6 +104,48 @@ func (rd *reader) skills(t *source.Thread, listing jsonl.Value) (total int) {
 		}
 	}
 	return total
+}
+
+// deferredTools records, for each MCP server, the names that stand in for its tools
+// until one is loaded, and returns their size.
+func (rd *reader) deferredTools(t *source.Thread, lines jsonl.Value) (total int) {
+	var servers []string
+	sizes := map[string]int{}
+	for line := range lines.Elements() {
+		if server, ok := session.MCPServer(line.Str()); ok {
+			if sizes[server] == 0 {
+				servers = append(servers, server)
+			}
+			sizes[server] += line.TextLen() + len("\n")
+		}
+	}
+	for _, server := range servers {
+		t.Item(session.Attachment, rd.rec.Intern([]byte("mcp__"+server+session.MCPToolNames)), sizes[server], 0)
+		total += sizes[server]
+	}
+	return total
+}
+
+// serverInstructions records each "## server" block, and returns their size.
+func (rd *reader) serverInstructions(t *source.Thread, blocks jsonl.Value) (total int) {
+	const longestName = 80
+	for block := range blocks.Elements() {
+		heading, _, _ := strings.Cut(block.Str(), "\n")
+		if name, ok := strings.CutPrefix(heading, "## "); ok && len(name) <= longestName {
+			label := "mcp__" + strings.Map(toolNameRune, name) + session.MCPInstructions
+			t.Item(session.Attachment, rd.rec.Intern([]byte(label)), block.TextLen(), 0)
+			total += block.TextLen()
+		}
+	}
+	return total
+}
+
+// toolNameRune spells a server's name as the client does in the names of its tools.
+func toolNameRune(r rune) rune {
+	if r == '-' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+		return r
+	}
+	return '_'
 }
 
 // textIn adds up the strings in a value, without the fields that only label or
