@@ -20,7 +20,7 @@ func TestPrefixIsItemised(t *testing.T) {
 		`{"type":"mcp_instructions_delta","addedNames":["my.db"],"addedBlocks":["## my.db\nAsk first."]}`,
 		`{"type":"skill_listing","content":"- deploy: Ships it."}`,
 	} {
-		rows = append(rows, `{"type":"attachment","sessionId":"s","uuid":"u`+string(rune('0'+len(rows)))+`","attachment":`+attachment+"}\n")
+		rows = append(rows, `{"type":"attachment","parentUuid":null,"isSidechain":false,"sessionId":"s","uuid":"u`+string(rune('0'+len(rows)))+`","attachment":`+attachment+"}\n")
 	}
 	path := filepath.Join(t.TempDir(), "s.jsonl")
 	if err := os.WriteFile(path, []byte(strings.Join(rows, "")), 0o600); err != nil {
