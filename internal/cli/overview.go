@@ -1,7 +1,105 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/analysis/grade"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+// grading is the flags that the overview and show share.
+type grading struct{ top, minCalls uint }
+
+func addGradingFlags(cmd *cobra.Command, topHelp string) *grading {
+	g := &grading{}
+	cmd.Flags().UintVar(&g.top, "top", 10, "list at most `N` "+topHelp+"; 0 for all")
+	cmd.Flags().UintVar(&g.minCalls, "min-turns", grade.MinCalls, "grade only conversations of at least `N` calls")
+	return g
+}
+
+func (g *grading) rows() int {
+	if g.top == 0 || g.top > math.MaxInt32 {
+		return math.MaxInt32
+	}
+	return int(g.top)
+}
+
+func (g *grading) shortest() int { return int(min(g.minCalls, math.MaxInt32)) }
 
 func (a *App) overviewCommand() *cobra.Command {
-	return &cobra.Command{Use: "ballast", Short: "A profiler for coding-agent context"}
+	cmd := &cobra.Command{
+		Use:   "ballast [PATH...]",
+		Short: "A profiler for coding-agent context",
+		Long: `An agent sends its whole context again on every call. ballast reads the
+transcripts on your disk and shows which sessions burned money, why, and what
+to change.
+
+On its own it grades the last 7 days. The grade is the mean context of the last
+ten calls: A under 40K tokens, B under 80K, C under 130K, D under 180K, else F.`,
+		Example: `  ballast                  grade the last 7 days
+  ballast --demo           the same, on a made-up history
+  ballast --all --by-project
+  ballast show last        one session in full
+  ballast advise           the changes worth making`,
+		Args:                       refuseMistypedCommand,
+		SuggestionsMinimumDistance: 2,
+	}
+	scope := addScopeFlags(cmd, 7)
+	addSessionFlag(cmd, scope)
+	addWindowFlag(cmd, scope)
+	g := addGradingFlags(cmd, "conversations or projects")
+	byProject := cmd.Flags().Bool("by-project", false, "sum up by project")
+	cmd.MarkFlagsMutuallyExclusive("session", "by-project")
+	out := addTableFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("session", "csv")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if scope.Paths = paths; scope.Session != "" {
+			return a.show(cmd.Context(), *scope, g, out)
+		}
+		return a.overview(cmd.Context(), *scope, g, *byProject, out)
+	}
+	return cmd
+}
+
+// refuseMistypedCommand stops a word that is neither a command nor a path.
+func refuseMistypedCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 || strings.ContainsAny(args[0], `/\.`) {
+		return nil
+	}
+	if _, err := os.Lstat(args[0]); err == nil {
+		return nil
+	}
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return query.Usagef("%q is neither a command nor a path; did you mean ballast %s?", args[0], near[0])
+	}
+	return query.Usagef("%q is neither a command nor a path", args[0])
+}
+
+func (a *App) overview(ctx context.Context, scope query.Scope, g *grading, byProject bool, out *output) error {
+	data, err := a.load(ctx, scope)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	opt := query.OverviewOptions{MinCalls: g.shortest(), Explain: report.Explained, ByProject: byProject}
+	if out.json {
+		opt.Explain = math.MaxInt
+	}
+	result := query.Overview(data, opt)
+	return a.print(out, result, func() *doc.Doc {
+		switch {
+		case out.csv && byProject:
+			return &doc.Doc{Blocks: []doc.Block{report.ProjectTable(result.Projects)}}
+		case out.csv:
+			return &doc.Doc{Blocks: []doc.Block{report.ConversationTable(result.Sessions)}}
+		}
+		return report.Overview(result, g.rows())
+	})
 }

@@ -47,6 +47,7 @@ func (a *App) Command() *cobra.Command {
 		}
 	}
 	group("Understand",
+		a.showCommand(),
 		a.usageCommand(),
 	)
 	group("Act") // advise, whatif, evict, trim, audit

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ballast/ballast/internal/demo"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/source"
 	"github.com/ballast/ballast/internal/units"
@@ -26,6 +27,15 @@ func (d *Data) gather(ctx context.Context, scope Scope) ([]*session.Log, error) 
 	}
 
 	var err error
+	if scope.Demo {
+		if d.scratch, err = os.MkdirTemp(d.Host.Env("TMPDIR"), "ballast-demo-"); err != nil {
+			return nil, fmt.Errorf("write the demo history: %w", err)
+		}
+		if err := demo.Write(d.scratch, d.Host.Now); err != nil {
+			return nil, err
+		}
+		paths = []string{d.scratch}
+	}
 	if d.Own {
 		d.Search = d.Reader.FindUsual(d.Host.Env)
 	} else if d.Search, err = d.Reader.Find(paths); err != nil {

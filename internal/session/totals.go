@@ -90,3 +90,24 @@ func (t *Totals) Add(u Totals) {
 	t.UnpricedCalls += u.UnpricedCalls
 	t.LowerBoundCalls += u.LowerBoundCalls
 }
+
+// PromptCost returns what the tokens of the call's prompt from one position up to
+// another cost. A prompt is billed in order: read, written for an hour, written for
+// five minutes, uncached.
+func (c *Call) PromptCost(from, to Tokens) float64 {
+	r := c.Rate()
+	if r == nil {
+		return 0
+	}
+	var usd float64
+	var start Tokens
+	bill := func(size Tokens, rate float64) {
+		usd += float64(max(min(to, start+size)-max(from, start), 0)) * rate
+		start += size
+	}
+	bill(c.CacheRead, r.CacheRead)
+	bill(c.CacheWrite1h, r.CacheWrite1h)
+	bill(c.CacheWrite-c.CacheWrite1h, r.CacheWrite)
+	bill(c.Input, r.Input)
+	return usd
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show SESSION [PATH...]",
+		Short: "Show one session: its curve, findings and chain",
+		Long: `Show one session: its grade, context curve, findings, cache rewrites, and the
+chain of sessions that it resumed or was forked from.
+
+SESSION is an id prefix, a transcript's path or last. For a path, the rest of
+the chain is looked for in the same folder.`,
+		Example: `  ballast show last
+  ballast show 6b6f4218
+  ballast show last --demo`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 || args[0] == "" {
+				return query.Usagef("name a session: an id prefix, a transcript's path or last")
+			}
+			return nil
+		},
+	}
+	scope := addScopeFlags(cmd, 0)
+	addWindowFlag(cmd, scope)
+	g := addGradingFlags(cmd, "cache rewrites")
+	out := addJSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		scope.Session, scope.Paths = args[0], args[1:]
+		return a.show(cmd.Context(), *scope, g, out)
+	}
+	return cmd
+}
+
+func (a *App) show(ctx context.Context, scope query.Scope, g *grading, out *output) error {
+	scope.WholeChain = true
+	data, err := a.load(ctx, scope)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	result := query.Show(data, g.shortest())
+	return a.print(out, result, func() *doc.Doc { return report.Show(result, g.rows()) })
+}

@@ -1,0 +1,90 @@
+package query
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ballast/ballast/internal/analysis/finding"
+	"github.com/ballast/ballast/internal/analysis/grade"
+	"github.com/ballast/ballast/internal/analysis/usage"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// A Project is the sessions of one working directory, summed up.
+type Project struct {
+	Name string `json:"name"`
+	Totals
+	ReplayUSD  float64 `json:"replay_usd"`
+	WorstGrade *string `json:"worst_grade"` // null when none was graded
+	MeanGrade  *string `json:"mean_grade"`
+
+	// A boot is a session that started with an empty context. Its first call writes
+	// the start-up prefix to the cache: the floor is the median size of that write.
+	Boots           int     `json:"boots"`
+	BootFloorTokens int64   `json:"boot_floor_tokens"`
+	BootUSD         float64 `json:"boot_usd"` // all those writes together
+}
+
+type projectSum struct {
+	totals  session.Totals
+	grades  []grade.Grade
+	boots   []session.Tokens
+	bootUSD float64
+}
+
+func projects(conversations []*Conversation) []Project {
+	sums := map[string]*projectSum{}
+	sumOf := func(project string) *projectSum {
+		name := cmp.Or(project, usage.Unknown)
+		if sums[name] == nil {
+			sums[name] = &projectSum{}
+		}
+		return sums[name]
+	}
+	for _, c := range conversations {
+		if c.Grade != nil {
+			sumOf(c.Project).grades = append(sumOf(c.Project).grades, c.Mark)
+		}
+		for _, s := range c.Lived.Sessions {
+			if totals := s.Totals(); totals.Calls > 0 {
+				sumOf(s.Project).add(s, totals)
+			}
+		}
+	}
+	list := make([]Project, 0, len(sums))
+	for name, sum := range sums {
+		list = append(list, sum.project(name))
+	}
+	slices.SortFunc(list, func(a, b Project) int { return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(a.Name, b.Name)) })
+	return list
+}
+
+func (p *projectSum) add(s *session.Session, totals session.Totals) {
+	p.totals.Add(totals)
+	if len(s.Main.Calls) > 0 && s.Main.Calls[0].Counted() {
+		first := &s.Main.Calls[0]
+		p.boots = append(p.boots, first.CacheWrite)
+		p.bootUSD += first.Cost().CacheWrite
+	}
+}
+
+func (p *projectSum) project(name string) Project {
+	out := Project{
+		Name: name, Totals: TotalsOf(p.totals), ReplayUSD: USD(finding.SplitOf(p.totals.Cost).Replay),
+		Boots: len(p.boots), BootUSD: USD(p.bootUSD),
+	}
+	if n := len(p.boots); n > 0 {
+		slices.Sort(p.boots)
+		out.BootFloorTokens = int64(p.boots[(n-1)/2]+p.boots[n/2]) / 2
+	}
+	if len(p.grades) > 0 {
+		var sum float64
+		for _, g := range p.grades {
+			sum += float64(g)
+		}
+		out.WorstGrade = new(slices.Max(p.grades).String())
+		out.MeanGrade = new(grade.Grade(math.Round(sum / float64(len(p.grades)))).String())
+	}
+	return out
+}
