@@ -54,7 +54,12 @@ func (a *App) Command() *cobra.Command {
 
 	group("Live") // status, savings, install, uninstall, doctor, statusline, hook, mcp
 
-	group("Repository") // index, find, outline, deps, hot
+	group("Repository",
+		a.indexCommand(),
+		a.findCommand(),
+		a.depsCommand(),
+		a.hotCommand(),
+	)
 
 	group("Share") // share, export, import, push, forget
 

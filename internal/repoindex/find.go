@@ -11,7 +11,6 @@ import (
 	"github.com/ballast/ballast/internal/repoindex/rank"
 	"github.com/ballast/ballast/internal/repoindex/scan"
 	"github.com/ballast/ballast/internal/repoindex/store"
-	"github.com/ballast/ballast/internal/repoindex/terms"
 )
 
 // Result is one place to look. Its strings come from the repository, and are untrusted.
@@ -55,7 +54,10 @@ func (x *Index) Find(query string, opt Options) (results []Result, err error) {
 // and leaves out matches that are far behind the best. Allow is applied last, so that
 // rejecting the good matches does not promote poor ones.
 func (x *Index) Suggest(prompt string, opt Options) (results []Result, err error) {
-	const minShareOfBest = 0.5
+	const (
+		minShareOfBest = 0.6
+		namedScore     = 4 // only a file that the prompt names scores more
+	)
 	defer store.Guard(&err)()
 	request := gate.Read(prompt)
 	if request.Empty() {
@@ -72,7 +74,7 @@ func (x *Index) Suggest(prompt string, opt Options) (results []Result, err error
 	}
 	var kept []rank.Candidate
 	for _, c := range candidates[:min(len(candidates), 2*opt.Limit)] {
-		if c.Score(weights) >= minShareOfBest*min(candidates[0].Score(weights), 2) && (opt.Allow == nil || opt.Allow(c.Path)) {
+		if c.Score(weights) >= minShareOfBest*min(candidates[0].Score(weights), namedScore) && (opt.Allow == nil || opt.Allow(c.Path)) {
 			kept = append(kept, c)
 		}
 	}
@@ -96,21 +98,38 @@ func (x *Index) results(candidates []rank.Candidate, limit int) ([]Result, error
 			Symbol: c.Symbol.Name, Kind: c.Symbol.Kind, Owner: c.Symbol.Owner,
 			Score: math.Round(c.Score(weights)*1000) / 1000, Imports: x.mainImports(c.File),
 		}
-		was := x.store.File(c.File)
-		now, err := os.Lstat(filepath.Join(x.Root, c.Path))
-		exists := err == nil && now.Mode().IsRegular()
-		if changed := !exists || now.Size() != was.Size || now.ModTime().UnixNano() != was.Modified.UnixNano(); changed {
-			if x.unchecked {
-				return nil, errDoubt
-			}
-			if !exists {
-				continue
-			}
+		switch status := x.statusOf(c.File); {
+		case status != unchanged && x.unchecked:
+			return nil, errDoubt
+		case status == deleted:
+			continue
+		case status == edited:
 			x.follow(&r, c.Symbol.Line)
 		}
 		results = append(results, r)
 	}
 	return results, nil
+}
+
+// status is what has become of a file since the last refresh.
+type status int
+
+const (
+	unchanged status = iota
+	edited
+	deleted
+)
+
+func (x *Index) statusOf(id store.FileID) status {
+	was := x.store.File(id)
+	now, err := os.Lstat(filepath.Join(x.Root, was.Path))
+	switch {
+	case err != nil || !now.Mode().IsRegular():
+		return deleted
+	case now.Size() != was.Size || now.ModTime().UnixNano() != was.Modified.UnixNano():
+		return edited
+	}
+	return unchanged
 }
 
 // follow points a result at where its symbol is now, in a file edited since the last
@@ -123,8 +142,7 @@ func (x *Index) follow(r *Result, was int) {
 		if file := outline.Parse(r.Path, scan.Decode(buffer.Bytes())); file != nil {
 			for i := range file.Symbols {
 				s := &file.Symbols[i]
-				_, name := terms.Unqualify(s.Name)
-				if (name == r.Symbol || s.Name == r.Symbol) && (nearest == nil || distance(s) < distance(nearest)) {
+				if s.Name == r.Symbol && (nearest == nil || distance(s) < distance(nearest)) {
 					nearest = s
 				}
 			}

@@ -10,6 +10,7 @@ package gate
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ballast/ballast/internal/repoindex/rank"
 	"github.com/ballast/ballast/internal/repoindex/store"
@@ -18,12 +19,14 @@ import (
 
 // Request is what a prompt says once manners and chores are set aside.
 type Request struct {
-	subjects []string // words outside everyday English
-	names    []string // identifiers of several words, joined
-	talk     int      // marks of conversation
-	path     bool     // something is written like a file's name
-	change   bool     // a clause asks to change or find something
-	code     bool     // a word such as "function" says that the subject is code
+	subjects   []string // words outside everyday English
+	names      []string // identifiers of several words, joined
+	talk       int      // marks of conversation
+	path       bool     // something is written like a file's name
+	change     bool     // a clause asks to change or find something
+	question   bool     // a clause asks how or why something happens
+	characters int      // of a script without spaces
+	code       bool     // a word such as "function" says that the subject is code
 }
 
 // The opening of a prompt is enough to tell what kind it is.
@@ -31,6 +34,8 @@ const (
 	maxBytes    = 4 << 10
 	maxSubjects = 24
 )
+
+const replyCharacters = 6
 
 // Read takes a prompt apart. It needs no index.
 func Read(prompt string) *Request {
@@ -91,7 +96,8 @@ func (r *Request) addClause(fields []string) {
 		r.talk++
 		return
 	}
-	r.change = r.change || changing.Has(verb)
+	r.change = r.change || inflectionOf(changing, verb)
+	r.question = r.question || terms.Set("how why which what").Has(verb) && !slices.ContainsFunc(rest, terms.Set("i much many").Has)
 	// "Can you fix..." is manners, not talk about the agent.
 	for i, word := range words {
 		if inflectionOf(conversation, word) && (word != "you" || i >= opening) {
@@ -135,6 +141,7 @@ func (r *Request) addField(field string) {
 	inner := strings.Trim(field, ".,;:!?()\"'")
 	r.path = r.path || strings.ContainsAny(inner, "./") && len(inner) > 3
 	quoted := strings.Contains(field, "`") || strings.Contains(field, "()")
+	r.code = r.code || quoted
 	for start, end := terms.Next(field, 0); start < end; start, end = terms.Next(field, end) {
 		words := terms.Split(nil, field[start:end])
 		if field[start]-'0' < 10 || terms.IsData(field[start:end]) {
@@ -152,6 +159,11 @@ func (r *Request) addField(field string) {
 func (r *Request) addWord(word string, inCode bool) {
 	switch {
 	case terms.IsFiller(word):
+	case utf8.RuneCountInString(word) == 1:
+		// A script without spaces gives no words to tell apart, but a reply is short.
+		if r.characters++; r.characters > replyCharacters {
+			r.subjects = appendNew(r.subjects, word)
+		}
 	case inCode:
 		r.subjects = appendNew(r.subjects, word)
 	case grammar.Has(word) || inflectionOf(conversation, word):
@@ -186,15 +198,15 @@ func inflectionOf(set terms.Set, word string) bool {
 
 // NeedsFiles weighs the request against the repository, and its best candidates there.
 func (r *Request) NeedsFiles(index *store.Reader, sorted []rank.Candidate) bool {
-	return r.Evidence(index, sorted) >= Threshold
+	return r.evidence(index, sorted) >= threshold
 }
 
-// Threshold is the evidence that a prompt needs to get files.
-const Threshold = 2
+// threshold is the evidence that a prompt needs to get files.
+const threshold = 1.75
 
-// Evidence counts the signs that a request is about the best candidates, less the signs
-// that it is about something else. One subject word found there is worth 1.
-func (r *Request) Evidence(index *store.Reader, sorted []rank.Candidate) float64 {
+// evidence counts the signs that a request is about the best candidates, less the signs
+// that it is about something else. One subject word found there is worth about 1.
+func (r *Request) evidence(index *store.Reader, sorted []rank.Candidate) float64 {
 	if r.Empty() || len(sorted) == 0 {
 		return 0
 	}
@@ -205,10 +217,11 @@ func (r *Request) Evidence(index *store.Reader, sorted []rank.Candidate) float64
 			evidence += worth
 		}
 	}
-	count(r.path && best[0].Pin >= 0.5, 4)
+	count(best[0].Pin >= 0.5 && (r.path || r.talk == 0), 4)
 	count(slices.ContainsFunc(r.names, func(name string) bool { return index.Lookup(terms.Word(name)).Files > 0 }), 1.5)
 	count(r.change, 1)
 	count(r.code, 1)
+	count(r.question, 0.5)
 	count(slices.ContainsFunc(best, func(c rank.Candidate) bool { return c.Signals[rank.Phrases] > 0 }), 0.25)
 	return evidence - 0.75*float64(min(r.talk, 3))
 }
@@ -218,8 +231,12 @@ func (r *Request) Evidence(index *store.Reader, sorted []rank.Candidate) float64
 func (r *Request) subjectEvidence(index *store.Reader, candidates []rank.Candidate) float64 {
 	found := make([]float64, len(candidates))
 	last := slices.MaxFunc(candidates, func(a, b rank.Candidate) int { return int(a.File) - int(b.File) }).File
-	// A long prompt has many words that are beside the point.
+	// A long prompt has many words that are beside the point, and a request for a change
+	// may well bring new ones.
 	miss := min(0.5, 2/float64(max(len(r.subjects), 1)))
+	if r.change {
+		miss /= 2
+	}
 	for _, word := range r.subjects {
 		p := index.Lookup(terms.Word(word))
 		for i := range found {

@@ -79,6 +79,12 @@ func isForeign(path string) bool {
 	return false
 }
 
+// isFrame reports whether a line is a frame of a trace that lists the innermost first.
+func isFrame(line string) bool {
+	trimmed := strings.TrimLeft(line, " \t")
+	return strings.HasPrefix(trimmed, "at ") && trimmed != line || len(trimmed) > 1 && trimmed[0] == '#' && trimmed[1]-'0' < 10
+}
+
 // withoutForeignPaths blanks a line of a trace that passes through somebody else's code.
 func withoutForeignPaths(line string) string {
 	if isForeign(line) && (line[0] == ' ' || line[0] == '\t') {
@@ -97,35 +103,45 @@ type pin struct {
 // for less, and a path that fits several files equally is shared among them.
 func (q *Query) pins(r *store.Reader) map[store.FileID]pin {
 	pins := map[store.FileID]pin{}
-	root := strings.ToLower(filepath.ToSlash(r.Root)) + "/"
-	frames := 0
+	frames := 0.0
 	for _, m := range q.mentions {
-		inside := false
-		if _, rest, ok := strings.Cut(m.path, root); ok {
-			m.path, inside = rest, true
-		}
-		files, fit := bestFit(r, m.path)
-		if fit == 0 {
-			continue
-		}
-		strength := fit / (1 + float64(len(files)-1)/4)
-		if !inside && isForeign(m.path) {
-			strength *= 0.3
-		}
+		files, strength := m.resolve(r)
+		strength /= 1 + float64(max(len(files)-1, 0))/4
+		isOwnFrame := m.line > 0 && strength >= 0.5
 		if m.line > 0 {
-			strength /= 1 + float64(frames)/2
+			strength /= 1 + frames/2
 		}
-		isNew := false
 		for _, id := range files {
-			if strength > pins[id].strength {
-				pins[id], isNew = pin{strength: strength, line: m.line}, true
+			if _, seen := pins[id]; isOwnFrame && !seen {
+				frames, isOwnFrame = frames+1, false
 			}
-		}
-		if isNew && m.line > 0 && strength > 0.3/(1+float64(frames)/2) {
-			frames++
+			if strength > pins[id].strength {
+				pins[id] = pin{strength: strength, line: m.line}
+			}
 		}
 	}
 	return pins
+}
+
+// resolve returns the files that a mention may mean, and how sure that is. For a file
+// compiled from TypeScript it returns the source, where the line does not hold.
+func (m *mention) resolve(r *store.Reader) (files []store.FileID, fit float64) {
+	root := strings.ToLower(filepath.ToSlash(r.Root))
+	written := m.path
+	if _, rest, ok := strings.Cut(written, root+"/"); ok {
+		written = rest
+	} else if _, rest, ok := strings.Cut(written, "/"+path.Base(root)+"/"); ok && isForeign(written) && !isForeign(rest) {
+		written = rest // an installed copy of this repository
+	}
+	files, fit = bestFit(r, written)
+	if compiled, ok := strings.CutSuffix(written, ".js"); ok && fit == 0 {
+		files, fit = bestFit(r, compiled+".ts")
+		m.line = 0
+	}
+	if isForeign(written) {
+		fit *= 0.3
+	}
+	return files, fit
 }
 
 // bestFit returns the files whose paths end most like the one written, and how sure

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast/ballast/internal/outline"
 	"github.com/ballast/ballast/internal/repoindex/store"
 	"github.com/ballast/ballast/internal/repoindex/terms"
 )
@@ -19,7 +20,9 @@ type Query struct {
 	lone     bool       // the whole prompt is names[0]
 	wants    store.Role // Test, Doc or Example if one was asked for
 
-	stems map[string]string
+	// While parsing.
+	stems  map[string]string
+	frames int
 }
 
 const gap = -1
@@ -68,7 +71,7 @@ func Parse(prompt string) *Query {
 	prompt = strings.Trim(prompt, " \t\r\n\uFEFF")
 	q := &Query{byKey: map[terms.Key]int{}, stems: map[string]string{}, mentions: findMentions(prompt)}
 	headline, rest, _ := strings.Cut(prompt, "\n")
-	q.wants = wantedRole(strings.FieldsFunc(strings.ToLower(headline), func(r rune) bool { return strings.ContainsRune(" \t\r,?!:;", r) }))
+	q.wants = wantedRole(headline)
 	if len(strings.Fields(headline)) == 1 && rest == "" {
 		q.lone, q.wants = true, 0
 		q.addName(strings.Trim(headline, "`'\"()?"), 1)
@@ -84,6 +87,9 @@ func Parse(prompt string) *Query {
 }
 
 func (q *Query) addLine(line string, headline bool, ignored terms.Set) {
+	if isFrame(line) {
+		q.frames++
+	}
 	var words []string
 	previous, previousEnd := "", 0
 	for start, end := terms.Next(line, 0); start < end; start, end = terms.Next(line, end) {
@@ -141,7 +147,7 @@ func (t *queryTerm) weight() float64 {
 		weight *= headlineWeight
 	}
 	if t.guessed {
-		weight *= P[5]
+		weight /= 2
 	}
 	return weight
 }
@@ -161,18 +167,18 @@ func (q *Query) noteName(line string, start, end int, compound, headline bool) {
 	if !compound && !capitalized && !inCode(line, start, end) {
 		return
 	}
-	if slices.ContainsFunc(q.mentions, func(m mention) bool { return strings.HasSuffix(m.path, "."+text) }) {
+	if start > 0 && line[start-1] == '.' && outline.Language("."+text) != "" {
 		return // a file's extension
 	}
-	from := strings.LastIndexAny(line[max(start-terms.MaxIdentifier, 0):start], " \t`'\"(/") + 1 + max(start-terms.MaxIdentifier, 0)
 	weight := 1.0
-	if !headline {
+	if isFrame(line) {
+		weight /= float64(q.frames)
+	} else if !headline {
 		weight = backgroundName
 	}
-	if !compound && !inCode(line, start, end) {
-		weight *= P[6]
-	}
-	if qualifier := line[from:start]; strings.HasSuffix(qualifier, ".") || strings.HasSuffix(qualifier, "::") || strings.HasSuffix(qualifier, "#") {
+	before := line[max(start-terms.MaxIdentifier, 0):start]
+	qualifier := before[strings.LastIndexAny(before, " \t`'\"(/")+1:]
+	if strings.HasSuffix(qualifier, ".") || strings.HasSuffix(qualifier, "::") || strings.HasSuffix(qualifier, "#") {
 		text = qualifier + text
 	}
 	q.addName(text, weight)
@@ -200,7 +206,8 @@ func roleNamed(word string) store.Role {
 
 // wantedRole returns the kind of file that a request asks for. Naming one is not always
 // asking for it: "for example", "and run the tests", "as the docs say".
-func wantedRole(words []string) store.Role {
+func wantedRole(request string) store.Role {
+	words := strings.FieldsFunc(strings.ToLower(request), func(r rune) bool { return strings.ContainsRune(" \t\r,?!:;", r) })
 	const incidental terms.Set = "run running pass passes passing say says according per"
 	for i, word := range words {
 		role := roleNamed(strings.TrimSuffix(word, "."))

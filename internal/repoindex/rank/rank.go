@@ -15,8 +15,6 @@ import (
 	"github.com/ballast/ballast/internal/repoindex/terms"
 )
 
-var P = [12]float64{5, 0.3, 20, 1, 2, 0.5, 0.5, 0.7}
-
 const (
 	shortlistSize = 30
 	maxTerms      = 40 // the rest of a long prompt adds time and no accuracy; 64 at most
@@ -42,7 +40,7 @@ type Symbol struct {
 
 // Score combines a candidate's signals. A file that is named outranks any that is not.
 func (c *Candidate) Score(weights *Signals) float64 {
-	const pinWeight = 3
+	const pinWeight = 6
 	sum := 0.0
 	for i, w := range weights {
 		sum += w * c.Signals[i]
@@ -132,23 +130,24 @@ func (s *search) chooseTerms() {
 
 // scoreText returns the BM25F score of every file.
 func (s *search) scoreText() []float32 {
+	const (
+		saturation    = 5   // k1: code repeats its words more than prose does
+		lengthPenalty = 0.6 // b
+		nameCount     = 20  // a word in a file's name is worth this many in its body
+	)
 	scores := make([]float32, s.index.Len())
 	meanLength := max(float64(s.index.TotalLength)/float64(max(s.index.Searchable, 1)), 1)
 	for _, t := range s.active {
 		for p := t.postings; p.Next(); {
 			_, length := s.index.Norm(p.File)
-			count := float64(p.Count)
-			if p.Fields&store.InSymbol != 0 {
-				count += P[4]
-			}
-			count /= 1 - P[1] + P[1]*float64(length)/meanLength
+			count := float64(p.Count) / (1 - lengthPenalty + lengthPenalty*float64(length)/meanLength)
 			if p.Fields&store.InName != 0 {
-				count += P[2]
+				count += nameCount
 			}
 			if p.Fields&store.InFolder != 0 {
-				count += P[3]
+				count++
 			}
-			scores[p.File] += float32(t.weight * count / (count + P[0]))
+			scores[p.File] += float32(t.weight * count / (count + saturation))
 		}
 	}
 	return scores
@@ -160,9 +159,7 @@ func (q *Query) prior(role store.Role) float64 {
 	switch role {
 	case q.wants:
 		return 1
-	case store.Header:
-		weight = P[7]
-	case store.Config:
+	case store.Header, store.Config:
 		weight = 0.7
 	case store.Test, store.Doc, store.Example, store.Generated:
 		weight = 0.5

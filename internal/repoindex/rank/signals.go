@@ -19,23 +19,24 @@ const (
 	Text       = iota // BM25F over name, folder, symbols and body, against the best file's
 	Coverage          // the share of the query found anywhere in the file
 	Phrases           // neighbouring words of the query that are neighbours in the file
-	Passage           // the share of the query within a few lines
+	Passage           // the share of the query within a screenful of lines
 	SymbolName        // how well one symbol's name restates the query
+	SymbolBody        // the share of the query inside one symbol
 	Defines           // the file declares a name that the prompt spells out
+	InPath            // the share of the query found in the file's path
 	Title             // the share of the file's name that the query accounts for
+	Folder            // the same for its folder's name
 	Size              // a longer file holds more of what there is to find
-	X1
-	X2
-	X3
-	X4
-	X5
-	X6
 	SignalCount
 )
 
-// Weights returns what each signal is worth.
+// Weights returns what each signal is worth. They are those that the evaluation fits,
+// rounded; the outcome changes little with them.
 func Weights() *Signals {
-	return &Signals{Text: 1, Coverage: 0.1, Phrases: 0.2, Passage: 0.2, SymbolName: 0.2, Defines: 0.4, Title: 0.1, Size: 0.1}
+	return &Signals{
+		Text: 1, Coverage: 0.4, Phrases: 0.4, Passage: 0.4, SymbolName: 0.3, SymbolBody: 0.3,
+		Defines: 0.6, InPath: 0.4, Title: 0.3, Folder: 0.4, Size: 0.6,
+	}
 }
 
 // termSet has one bit for each active term.
@@ -56,8 +57,7 @@ type view struct {
 	lines     []termSet // indexed from 0
 	anywhere  termSet
 	inSymbols termSet
-	inName    termSet
-	inFolder  termSet
+	inPath    termSet
 }
 
 // inspect fills in the signals and the line of candidates sorted by number.
@@ -72,21 +72,18 @@ func (s *search) inspect(candidates []Candidate, text []float32, pins map[store.
 		c := &candidates[i]
 		s.load(&v, c.File, cursors)
 		_, length := s.index.Norm(c.File)
-		passage, line := s.bestPassage(v.lines, 3)
+		passage, line := s.bestPassage(v.lines)
 		c.Line = line
 		c.Signals = Signals{
 			Text:     float64(text[c.File]),
 			Coverage: s.share(v.anywhere),
 			Phrases:  s.phrases(&v),
 			Passage:  passage,
+			InPath:   s.share(v.inPath),
 			Title:    s.titleShare(terms.Title(c.Path)),
+			Folder:   s.titleShare(path.Base(path.Dir(c.Path))),
 			Size:     math.Log1p(float64(length)) / 10,
 		}
-		c.Signals[X1], _ = s.bestPassage(v.lines, 1)
-		c.Signals[X2], _ = s.bestPassage(v.lines, 25)
-		c.Signals[X3] = s.share(v.inSymbols)
-		c.Signals[X4] = s.share(v.inFolder | v.inName)
-		c.Signals[X6] = s.titleShare(path.Base(path.Dir(c.Path)))
 		s.matchSymbols(c, &v, pins[c.File].line)
 		c.Pin = max(c.Pin, pins[c.File].strength)
 	}
@@ -106,7 +103,7 @@ func (s *search) load(v *view, file store.FileID, cursors []store.Postings) {
 	v.lineEnds = s.index.LineEnds(v.lineEnds[:0], file)
 	v.lines = slices.Grow(v.lines[:0], len(v.lineEnds))[:len(v.lineEnds)]
 	clear(v.lines)
-	v.anywhere, v.inSymbols, v.inName, v.inFolder = 0, 0, 0, 0
+	v.anywhere, v.inSymbols, v.inPath = 0, 0, 0
 	for i := range cursors {
 		p, bit := &cursors[i], termSet(1)<<i
 		for p.File < file && p.Next() { //nolint:revive // the condition does the work
@@ -119,11 +116,8 @@ func (s *search) load(v *view, file store.FileID, cursors []store.Postings) {
 		if p.Fields&store.InSymbol != 0 {
 			v.inSymbols |= bit
 		}
-		if p.Fields&store.InName != 0 {
-			v.inName |= bit
-		}
-		if p.Fields&store.InFolder != 0 {
-			v.inFolder |= bit
+		if p.Fields&(store.InName|store.InFolder) != 0 {
+			v.inPath |= bit
 		}
 		v.positions[i] = p.Positions.Decode(v.positions[i])
 		line := 0
@@ -154,9 +148,10 @@ func (s *search) phrases(v *view) (sum float64) {
 	return sum
 }
 
-// bestPassage returns the largest share of the query within span lines, and the number
+// bestPassage returns the largest share of the query within a screenful, and the number
 // of the line there that has most of it.
-func (s *search) bestPassage(lines []termSet, span int) (best float64, line int) {
+func (s *search) bestPassage(lines []termSet) (best float64, line int) {
+	const span = 25
 	start, bestSet := 0, termSet(0)
 	for i, set := range lines {
 		if set == 0 {

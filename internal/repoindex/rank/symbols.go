@@ -43,7 +43,7 @@ func (s *search) matchSymbols(c *Candidate, v *view, givenLine int) {
 		}
 		previousEnd = symbol.EndLine
 		body := s.bodyMatch(v.lines, first, symbol.EndLine)
-		c.Signals[X5] = max(c.Signals[X5], body)
+		c.Signals[SymbolBody] = max(c.Signals[SymbolBody], body)
 		score := 2*exact + nameScore + body
 		if givenLine > 0 {
 			score = 0
@@ -57,7 +57,7 @@ func (s *search) matchSymbols(c *Candidate, v *view, givenLine int) {
 	}
 
 	for i, d := range s.defined {
-		c.Signals[Defines] += definitions[i] * d.weight / math.Pow(float64(d.files.Files), P[8]+0.5)
+		c.Signals[Defines] += definitions[i] * d.weight / math.Sqrt(float64(d.files.Files))
 		if s.lone && d.name == s.names[0] {
 			c.Pin = definitions[i] * (1 + c.Prior) / 3
 		}
@@ -129,7 +129,7 @@ func (n *name) fit(symbol *store.Symbol, file string) float64 {
 	default:
 		fit *= 0.5
 	}
-	if kind := string(symbol.Kind); kind == "impl" || kind == "extension" || kind == "prototype" || kind == "field" {
+	if kind := string(symbol.Kind); kind == "impl" || kind == "extension" || kind == "field" {
 		fit *= 0.7 // these refer to a declaration, or are a detail of one
 	}
 	return fit

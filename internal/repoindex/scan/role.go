@@ -73,7 +73,7 @@ func isSecret(file string) bool {
 		return false
 	case secretNames.Has(name) || secretExtensions.Has(ext) || strings.HasPrefix(name, ".env."):
 		return true
-	case outline.Language(name) != "" || codeExtensions.Has(ext):
+	case outline.Language(name) != "" || codeExtensions.Has(ext) || terms.Set(".html .erb .hbs .twig .rst .feature").Has(ext):
 		return false // secrets.go handles secrets; it is not one
 	}
 	for _, mark := range [...]string{

@@ -5,7 +5,6 @@ package scan
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"path"
 	"strings"
@@ -196,12 +195,11 @@ func (s *Scanner) addOutline(file *outline.File) {
 	)
 	for _, symbol := range file.Symbols {
 		enclosing = enclosing[:min(symbol.Depth, len(enclosing))]
-		owner, name := "", symbol.Name
+		name, owner := symbol.Name, ""
 		if file.Language != "markdown" {
-			if owner, name = terms.Unqualify(name); owner == "" && len(enclosing) > 0 {
+			if owner = declaredOn(symbol); owner == "" && len(enclosing) > 0 {
 				owner = enclosing[len(enclosing)-1]
 			}
-			owner = cmp.Or(receiver(symbol.Signature), owner)
 			s.out.Mark(s.out.Term(terms.Definition(name)), store.InSymbol)
 		}
 		enclosing = append(enclosing, name)
@@ -216,11 +214,15 @@ func (s *Scanner) addOutline(file *outline.File) {
 	}
 }
 
-// receiver returns the type that a Go method is declared on, or "".
-func receiver(signature string) string {
-	rest, ok := strings.CutPrefix(signature, "func (")
-	if end := strings.IndexAny(rest, "[)"); ok && end > 0 {
-		return rest[strings.LastIndexAny(rest[:end], " *")+1 : end]
+// declaredOn returns the type that a method is declared outside of, as in
+// "func (s *Server) Close" or "void Server::close", or else "".
+func declaredOn(symbol outline.Symbol) string {
+	if rest, ok := strings.CutPrefix(symbol.Signature, "func ("); ok {
+		receiver := rest[:max(strings.IndexAny(rest, "[)"), 0)]
+		return receiver[strings.LastIndexAny(receiver, " *")+1:]
+	}
+	if before, _, ok := strings.Cut(symbol.Signature, "::"+symbol.Name+"("); ok {
+		return before[strings.LastIndexAny(before, " *&:")+1:]
 	}
 	return ""
 }
