@@ -205,6 +205,7 @@ func (t *Thread) absorb(other *Thread) {
 // count, or the results of its tool calls.
 func (t *Thread) complete(i int, other *Thread, j int) {
 	c, cp := &t.Calls[i], &other.Calls[j]
+	c.Model = cmp.Or(c.Model, cp.Model)
 	if cp.Output > c.Output {
 		c.Usage, c.Context, c.Requests = cp.Usage, cp.Context, cp.Requests
 		c.WebSearches = max(c.WebSearches, cp.WebSearches)

@@ -16,6 +16,7 @@ type Recorder struct {
 	in      *Input
 	threads map[string]*Thread
 	strings map[string]string
+	seen    map[session.Hash]bool
 }
 
 // NewRecorder starts a log, or goes on with [Input.Prior].
@@ -38,6 +39,22 @@ func (r *Recorder) Intern(text []byte) string {
 		r.strings[s] = s
 	}
 	return s
+}
+
+// FirstSight adds a record's id to [session.Log.Records], and reports whether it was new.
+func (r *Recorder) FirstSight(recordID []byte) bool {
+	if r.seen == nil {
+		r.seen = make(map[session.Hash]bool, len(r.Records))
+		for _, id := range r.Records {
+			r.seen[id] = true
+		}
+	}
+	id := ID(recordID)
+	if r.seen[id] {
+		return false
+	}
+	r.seen[id], r.Records = true, append(r.Records, id)
+	return true
 }
 
 // Main returns the main thread.

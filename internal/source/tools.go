@@ -25,6 +25,7 @@ type ToolUse struct {
 // A Result is what a tool call gave the model.
 type Result struct {
 	Text      []byte
+	Body      []byte // what the tool printed, when the client wraps it in timings or ids
 	Images    int
 	Failed    bool            // flagged as an error, or a non-zero exit
 	Outcome   session.Outcome // set when the transcript says why; else judged from Text
@@ -88,11 +89,15 @@ func (t *Thread) Result(id []byte, res Result) {
 	if tool.Outcome != session.Pending {
 		return
 	}
+	sent := res.Text
+	if res.Body != nil {
+		res.Text = res.Body // so that equal output has an equal hash
+	}
 	tool.Outcome = cmp.Or(res.Outcome, outcomeOf(tool, res))
 	tool.Persisted = res.Persisted
 	if len(res.Text) > 0 {
 		tool.Result = t.r.in.hasher.Sum(res.Text)
 		tool.ResultLines = size(1 + bytes.Count(res.Text[:len(res.Text)-1], []byte{'\n'}))
 	}
-	t.add(session.Item{Kind: session.ToolResult, Tool: int32(i), Chars: size(len(res.Text)), Images: imageCount(res.Images)}, res.Text)
+	t.add(session.Item{Kind: session.ToolResult, Tool: int32(i), Chars: size(len(sent)), Images: imageCount(res.Images)}, sent)
 }

@@ -1,0 +1,224 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/ballast/ballast/internal/jsonl"
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/shell"
+	"github.com/ballast/ballast/internal/source"
+)
+
+func (rd *reader) toolCall(it *item) {
+	t := rd.thread()
+	name := cmp.Or(string(it.name), strings.TrimSuffix(string(it.subkind), "_call"))
+	use := source.ToolUse{ID: string(it.callID), Name: rd.rec.Intern([]byte(qualify(string(it.namespace), name))), Dir: rd.Dir}
+	use.Kind = toolKind(use.Name)
+	switch {
+	case it.input.Kind() == '"':
+		rd.scratch = it.input.Append(rd.scratch[:0])
+		use.Input = rd.scratch
+	case it.input.Exists():
+		use.Input = it.input
+	default:
+		use.Input = it.action
+	}
+	if use.ID == "" {
+		use.ID = string(it.id)
+	}
+
+	args := jsonl.Value(use.Input)
+	switch use.Name {
+	case "exec":
+		describeScript(&use)
+	case "apply_patch":
+		patch := use.Input
+		if inner := args.Get("input"); inner.Exists() {
+			patch = inner.Bytes()
+		}
+		describePatch(&use, patch)
+	case "exec_command", "shell", "shell_command", "local_shell", "container.exec":
+		describeCommand(&use, args)
+	case "view_image", "read_file":
+		use.Path = cmp.Or(args.Get("path").Str(), args.Get("file_path").Str())
+	case "spawn_agent":
+		use.Label = rd.rec.Intern(args.Get("agent_type").Bytes())
+	}
+	t.Tool(t.Next(), use)
+
+	// The server runs these within the call, and their results are not written down.
+	if use.Name == "web_search" || use.Name == "image_generation" {
+		t.Result([]byte(use.ID), source.Result{Failed: string(it.status) == "failed"})
+		if it.action.Get("type").Is("search") {
+			rd.searches++
+		}
+	}
+}
+
+// qualify gives a tool of an MCP server the name that it has with every agent.
+func qualify(namespace, name string) string {
+	if !strings.HasPrefix(namespace, "mcp__") {
+		return name
+	}
+	return strings.TrimSuffix(namespace, "__") + "__" + strings.TrimPrefix(name, "_")
+}
+
+func toolKind(name string) session.ToolKind {
+	switch name {
+	case "exec_command", "write_stdin", "shell", "shell_command", "local_shell", "container.exec":
+		return session.Shell
+	case "apply_patch":
+		return session.Edit
+	case "view_image", "read_file":
+		return session.Read
+	case "grep_files", "list_dir":
+		return session.Search
+	case "web_search", "web__run":
+		return session.Web
+	case "spawn_agent":
+		return session.Delegate
+	case "update_plan":
+		return session.Plan
+	}
+	if _, ok := session.MCPServer(name); ok {
+		return session.MCP
+	}
+	return session.OtherTool
+}
+
+func describeCommand(use *source.ToolUse, args jsonl.Value) {
+	for key, v := range args.Members() {
+		switch string(key) {
+		case "cmd", "command":
+			use.Command = commandLine(v)
+		case "workdir", "working_directory":
+			if dir := v.Str(); dir != "" {
+				use.Dir = shell.Join(use.Dir, dir)
+			}
+		}
+	}
+	// Older models reach the patcher through the shell.
+	if strings.HasPrefix(use.Command, "apply_patch") {
+		describePatch(use, []byte(use.Command))
+		use.Command = ""
+	}
+}
+
+// commandLine returns a script, given one or a list of arguments.
+func commandLine(v jsonl.Value) string {
+	if v.Kind() == '"' {
+		return v.Str()
+	}
+	var words []string
+	for word := range v.Elements() {
+		words = append(words, word.Str())
+	}
+	if n := len(words); n >= 3 && (words[n-2] == "-lc" || words[n-2] == "-c" || words[n-2] == "-Command") {
+		return words[n-1]
+	}
+	for i := 1; i < len(words); i++ {
+		words[i] = "'" + strings.ReplaceAll(words[i], "'", `'\''`) + "'"
+	}
+	return strings.Join(words, " ")
+}
+
+// describePatch takes a patch for a change to the first file that it names.
+func describePatch(use *source.ToolUse, patch []byte) {
+	use.Kind = session.Edit
+	for line := range bytes.Lines(patch) {
+		if !bytes.HasPrefix(line, []byte("*** ")) {
+			continue
+		}
+		if verb, path, ok := bytes.Cut(line[len("*** "):], []byte(" File: ")); ok {
+			if use.Path = string(bytes.TrimSpace(path)); string(verb) == "Add" {
+				use.Kind = session.Write
+			}
+			return
+		}
+	}
+}
+
+// ran notes how a command, a patch or an MCP call ended, for the result that follows.
+// Inside a script it has an id of its own, and belongs to the tool call under way.
+func (rd *reader) ran(id []byte, it *item) {
+	verdict := session.Failed
+	if string(it.status) == "declined" {
+		verdict = session.Rejected
+	} else if it.exitCode == 0 && !it.failed && string(it.status) != "failed" {
+		return
+	}
+	t := rd.thread()
+	tool := t.FindTool(id)
+	if n := len(t.Tools); tool == nil && n > 0 && (t.Tools[n-1].Name == "exec" || t.Tools[n-1].Name == "wait") {
+		tool = &t.Tools[n-1]
+	}
+	if tool != nil && tool.Outcome == session.Pending {
+		rd.verdicts[tool.ID] = verdict
+	}
+}
+
+func (rd *reader) toolResult(it *item) {
+	output := it.output
+	if output.Kind() == '{' {
+		output = output.Get("content")
+	}
+	var res source.Result
+	if res.Text, res.Images = rd.text(output); it.tools.Exists() {
+		res.Text = it.tools // what a tool search found
+	}
+	t := rd.thread()
+	if tool := t.FindTool(it.callID); tool != nil && tool.Kind != session.MCP {
+		res.Body, res.Failed = unwrap(res.Text)
+	}
+	if verdict, ok := rd.verdicts[string(it.callID)]; ok {
+		if res.Failed = true; verdict != session.Failed {
+			res.Outcome = verdict
+		}
+		delete(rd.verdicts, string(it.callID))
+	}
+	switch opening := res.Text[:min(len(res.Text), 100)]; {
+	case res.Body != nil:
+	case bytes.Contains(opening, []byte("blocked by PreToolUse hook")):
+		res.Outcome = session.Denied
+	case bytes.Contains(opening, []byte("aborted by user")), bytes.Contains(opening, []byte("rejected by user")):
+		res.Outcome = session.Rejected
+	}
+	t.Result(it.callID, res)
+}
+
+// unwrap separates what a tool printed from the header that the client gave it, and
+// reports whether the header tells of a failure. With no header the body is nil.
+func unwrap(text []byte) (body []byte, failed bool) {
+	starts := func(prefixes ...string) bool {
+		for _, p := range prefixes {
+			if bytes.HasPrefix(text, []byte(p)) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case starts(`{"output":`):
+		v := jsonl.Value(text)
+		return v.Get("output").Bytes(), v.Get("metadata", "exit_code").Int() != 0
+	case starts("Chunk ID:", "Command:", "Wall time:", "Exit code:", "Process ", "Script "):
+		header, body, _ := bytes.Cut(text, []byte("\nOutput:"))
+		return bytes.TrimPrefix(body, []byte("\n")), starts("Script failed") || exitCode(header) != 0
+	}
+	return nil, starts("apply_patch verification failed", "exec_command failed", "write_stdin failed", "execution error",
+		"failed to parse function arguments", "failed in sandbox", "unsupported call", "unsupported custom tool call", "patch rejected")
+}
+
+func exitCode(header []byte) (code int) {
+	for line := range bytes.Lines(header) {
+		for _, prefix := range [...]string{"Process exited with code ", "Exit code: "} {
+			if digits, ok := bytes.CutPrefix(line, []byte(prefix)); ok {
+				code, _ = strconv.Atoi(string(bytes.TrimSpace(digits))) // zero if it is no number
+			}
+		}
+	}
+	return code
+}

@@ -1,0 +1,88 @@
+// Package gemini imports the chats of Gemini CLI: JSON Lines, or one JSON document
+// before April 2026.
+//
+// A message is written again whenever it changes, and the whole history is restated at
+// each resume and, without its usage, at each compaction. So a call is known by its
+// message id and taken only from the message's own lines. Rewinds are ignored: what was
+// rewound was still paid for.
+//
+// Qwen Code began as a fork, and shares the oldest format and the tools.
+package gemini
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/ballast/ballast/internal/config"
+	"github.com/ballast/ballast/internal/source"
+)
+
+// Agent is Gemini CLI's name in flags and JSON.
+const Agent = "gemini"
+
+// Importer returns the importer for Gemini CLI.
+func Importer() *source.Importer {
+	return &source.Importer{
+		Agent:      Agent,
+		Name:       "Gemini CLI",
+		Version:    1,
+		Roots:      roots,
+		Wants:      Wants,
+		Recognize:  Recognize,
+		Companions: companions,
+		Read:       Read,
+		Resumable:  true,
+	}
+}
+
+func roots(env config.Env) []string {
+	home := cmp.Or(env("GEMINI_CLI_HOME"), env.Home())
+	if home == "" {
+		return nil
+	}
+	// The second is where the client writes from inside the macOS sandbox.
+	return []string{filepath.Join(home, ".gemini", "tmp"), filepath.Join(home, ".cache", ".gemini", "tmp")}
+}
+
+// Wants reports whether a path may be a chat. Checkpoints, logs and tool output are kept
+// in the same folders.
+func Wants(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	switch filepath.Ext(name) {
+	case ".jsonl":
+		return strings.HasPrefix(name, "session-") || projectDir(path) != ""
+	case ".json":
+		return strings.HasPrefix(name, "session-")
+	}
+	return false
+}
+
+// Recognize reports whether a file is a chat, by its header or else by its place.
+func Recognize(path string, head []byte) bool {
+	has := func(s string) bool { return bytes.Contains(head, []byte(s)) }
+	if has(`"projectHash"`) && has(`"sessionId"`) && has(`"startTime"`) {
+		return true
+	}
+	dir := projectDir(path)
+	return dir != "" && filepath.Base(filepath.Dir(dir)) == "tmp" && has(`{`) && !has(`"parentUuid"`)
+}
+
+// projectDir returns <dir> of <dir>/chats/<chat> or <dir>/chats/<parent>/<chat>.
+func projectDir(path string) string {
+	for range 2 {
+		if path = filepath.Dir(path); filepath.Base(path) == "chats" {
+			return filepath.Dir(path)
+		}
+	}
+	return ""
+}
+
+// companions returns the file that names the project.
+func companions(path string) []string {
+	if dir := projectDir(path); dir != "" {
+		return []string{filepath.Join(dir, ".project_root")}
+	}
+	return nil
+}
