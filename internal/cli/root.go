@@ -49,6 +49,7 @@ func (a *App) Command() *cobra.Command {
 	group("Understand",
 		a.showCommand(),
 		a.usageCommand(),
+		a.profileCommand(),
 	)
 	group("Act") // advise, whatif, evict, trim, audit
 

@@ -1,0 +1,232 @@
+package footprint
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/ballast/ballast/internal/session"
+)
+
+// An Entry is one item's footprint, or what one part of a thread came to besides its items.
+type Entry struct {
+	Session *session.Session
+	Thread  *session.Thread
+	Item    *session.Item // nil for the rest of a part
+	Part    Part
+	Tokens  session.Tokens // of the item
+	Load
+}
+
+// Entries yields everything that counted calls carried or generated. The dollars add
+// up to the history's total. An entry is valid until the next one.
+func Entries(h *session.History) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		var p Profiler
+		var e Entry
+		for _, s := range h.Sessions {
+			for _, t := range s.Threads {
+				f := p.Thread(t)
+				for i := range f.Items {
+					it := &f.Items[i]
+					if e = (Entry{s, t, &t.Items[i], it.Part, it.Tokens, it.Load}); it.TokenCalls > 0 && !yield(&e) {
+						return
+					}
+				}
+				for part, load := range f.Rest {
+					if e = (Entry{s, t, nil, Part(part), 0, load}); load != (Load{}) && !yield(&e) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Tool returns the tool call that the entry is the input or the result of, or nil.
+func (e *Entry) Tool() *session.Tool {
+	if e.Item == nil || e.Item.Tool == session.NoTool {
+		return nil
+	}
+	return &e.Thread.Tools[e.Item.Tool]
+}
+
+// toolName returns the tool that the entry defines, calls or comes from.
+func (e *Entry) toolName() string {
+	if tool := e.Tool(); tool != nil {
+		return tool.Name
+	}
+	if e.Item != nil && e.Part == ToolDefinitions {
+		return e.Item.Label
+	}
+	return ""
+}
+
+// Path returns where the entry sits in a flame graph, from the project inward.
+func (e *Entry) Path() (frames [5]string) {
+	frames = [...]string{Project.name(e), Subagent.name(e), e.Part.String(), "", ""}
+	if tool := e.Tool(); tool != nil {
+		frames[3], frames[4] = tool.Name, cmp.Or(tool.Label, tool.Command)
+	} else if e.Item != nil {
+		frames[3] = e.Item.Label
+	}
+	return frames
+}
+
+// By is a way to group entries.
+type By string
+
+// The groupings.
+const (
+	Kind      By = "kind"
+	Tool      By = "tool"
+	File      By = "file"
+	Command   By = "command"
+	MCPServer By = "mcp-server"
+	Subagent  By = "subagent"
+	Project   By = "project"
+)
+
+// Groupings returns every grouping, the default first.
+func Groupings() []By { return []By{Kind, Tool, File, Command, MCPServer, Subagent, Project} }
+
+// SplitsCalls reports whether one call's cost is shared among several groups, which
+// makes each group's figure an estimate.
+func (by By) SplitsCalls() bool { return by != Subagent && by != Project }
+
+// Other names the group of what has no tool, file, command or server.
+const Other = "(everything else)"
+
+func (by By) name(e *Entry) string {
+	const unknown = "(unknown)"
+	tool := e.Tool()
+	switch {
+	case by == Project:
+		return cmp.Or(e.Session.Project, unknown)
+	case by == Subagent && e.Thread.Role == session.Main:
+		return "(main thread)"
+	case by == Subagent && e.Thread.Role == session.Side:
+		return "(side calls)"
+	case by == Subagent:
+		return cmp.Or(e.Thread.Label, "(unnamed subagent)")
+	case by == Kind, e.Part == Unexplained:
+		return e.Part.String()
+	case by == Tool:
+		return cmp.Or(e.toolName(), Other)
+	case by == MCPServer:
+		server, _ := session.MCPServer(e.toolName())
+		return cmp.Or(server, Other)
+	case by == File && e.Part == Memory && e.Item != nil:
+		return cmp.Or(e.Item.Label, unknown)
+	case tool == nil:
+	case by == File && (tool.Kind == session.Read || tool.Kind == session.Edit || tool.Kind == session.Write):
+		return cmp.Or(tool.Label, unknown)
+	case by == Command && (tool.Command != "" || tool.Kind == session.Shell):
+		return cmp.Or(tool.Command, unknown)
+	}
+	return Other
+}
+
+// A Group is the total of the entries that share a name.
+type Group struct {
+	Name string
+	Load
+	Items  int64
+	Tokens session.Tokens // of the items, each counted once
+}
+
+func (g *Group) add(e *Entry) {
+	g.Add(e.Load)
+	if g.Tokens += e.Tokens; e.Item != nil {
+		g.Items++
+	}
+}
+
+// A Profile is a history's cost by one grouping, with the itemised part of its prefix.
+type Profile struct {
+	Groups      []Group // dearest first, but for Other at the end
+	Prefix      []Loaded
+	Unexplained Load
+}
+
+// Sum profiles a history.
+func Sum(h *session.History, by By) Profile {
+	var p Profile
+	index, prefix := map[string]int{}, prefixSum{}
+	for e := range Entries(h) {
+		name := by.name(e)
+		i, ok := index[name]
+		if !ok {
+			i, index[name] = len(p.Groups), len(p.Groups)
+			p.Groups = append(p.Groups, Group{Name: name})
+		}
+		p.Groups[i].add(e)
+		prefix.add(e)
+		if e.Part == Unexplained {
+			p.Unexplained.Add(e.Load)
+		}
+	}
+	slices.SortFunc(p.Groups, dearestFirst)
+	if i := slices.IndexFunc(p.Groups, func(g Group) bool { return g.Name == Other }); i >= 0 {
+		other := p.Groups[i]
+		p.Groups = append(slices.Delete(p.Groups, i, i+1), other)
+	}
+	p.Prefix = prefix.list(Uses(h))
+	return p
+}
+
+func dearestFirst(a, b Group) int {
+	return cmp.Or(cmp.Compare(b.USD, a.USD), cmp.Compare(b.TokenCalls, a.TokenCalls), cmp.Compare(a.Name, b.Name))
+}
+
+// Sizes groups the items of sessions that record no usage, for which tokens are
+// estimated from text and there are no dollars. The heaviest comes first.
+func Sizes(h *session.History, by By) []Group {
+	byName := map[string]*Group{}
+	var groups []*Group
+	for _, s := range h.Sessions {
+		if !s.Estimated {
+			continue
+		}
+		for _, t := range s.Threads {
+			for e := range estimatedEntries(s, t) {
+				name := by.name(&e)
+				if byName[name] == nil {
+					byName[name] = &Group{Name: name}
+					groups = append(groups, byName[name])
+				}
+				byName[name].add(&e)
+			}
+		}
+	}
+	sorted := make([]Group, len(groups))
+	for i, g := range groups {
+		sorted[i] = *g
+	}
+	slices.SortFunc(sorted, dearestFirst)
+	return sorted
+}
+
+// estimatedEntries takes each item to stay until the next compaction.
+func estimatedEntries(s *session.Session, t *session.Thread) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		var density Density
+		compactions := t.Compactions
+		for i := range t.Items {
+			for len(compactions) > 0 && int(compactions[0].Item) <= i {
+				compactions = compactions[1:]
+			}
+			it, end, model := &t.Items[i], int32(len(t.Calls)), ""
+			if len(compactions) > 0 && !Standing(it) {
+				end = compactions[0].At
+			}
+			if it.At < end {
+				model = t.Calls[it.At].Model
+			}
+			tokens := Estimate(it, density.Of(model))
+			if !yield(Entry{s, t, it, PartOf(t, it), tokens, Load{TokenCalls: int64(tokens) * int64(max(end-it.At, 0))}}) {
+				return
+			}
+		}
+	}
+}

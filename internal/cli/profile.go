@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/analysis/footprint"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/render/export"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+	"github.com/ballast/ballast/internal/units"
+)
+
+func (a *App) profileCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "profile [PATH...]",
+		Short: "Split the bill by what was carried in context",
+		Long: `Split the bill by what was carried in context. Each call's cost goes to the
+items in its context, at the rate that their position was billed. The rows add
+up to the total of "ballast usage"; what no item accounts for is "unexplained".`,
+		Example: `  ballast profile
+  ballast profile --by file --session last
+  ballast profile --pprof cost.pb.gz && go tool pprof -http : cost.pb.gz`,
+	}
+	by := addChoiceFlag(cmd, "by", "group by", footprint.Groupings()...)
+	top := cmd.Flags().Uint("top", 20, "show `N` rows and sum the others; 0 shows all, as JSON and CSV do")
+	pprofPath := cmd.Flags().String("pprof", "", "also write a profile for go tool pprof to `FILE`")
+	scope := addScopeFlags(cmd, 30)
+	addSessionFlag(cmd, scope)
+	out := addTableFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		scope.Paths = paths
+		data, err := a.load(cmd.Context(), *scope)
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		if *pprofPath != "" {
+			if err := a.writePprof(*pprofPath, data); err != nil {
+				return err
+			}
+		}
+		if out.csv {
+			*top = 0
+		}
+		result := query.Profile(data, *by)
+		return a.print(out, result, func() *doc.Doc { return report.Profile(result, int(min(*top, 1<<30))) })
+	}
+	return cmd
+}
+
+func (a *App) writePprof(path string, data *query.Data) error {
+	if old, err := os.Stat(path); err == nil {
+		for _, f := range data.Files {
+			if info, err := os.Stat(f.Path); err == nil && f.Agent != "" && os.SameFile(old, info) {
+				return query.Usagef("--pprof names the file to write, and %s is a transcript", path)
+			}
+		}
+	}
+	var b bytes.Buffer
+	if err := export.Pprof(&b, query.Stacks(data)); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, b.Bytes(), 0o600); err != nil {
+		return fmt.Errorf("write the profile: %w", err)
+	}
+	fmt.Fprintf(a.Err, "Wrote %s. To open it: go tool pprof -http : %[1]s\n", units.Printable(path))
+	return nil
+}
