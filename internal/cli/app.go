@@ -26,6 +26,7 @@ type App struct {
 	Out, Err io.Writer
 	Env      config.Env
 	Now      func() time.Time
+	Detach   func() error // starts the detached run; nil for none
 }
 
 // The exit codes.

@@ -53,7 +53,14 @@ func (a *App) Command() *cobra.Command {
 	)
 	group("Act") // advise, whatif, evict, trim, audit
 
-	group("Live") // status, savings, install, uninstall, doctor, statusline, hook, mcp
+	group("Live",
+		a.statusCommand(),
+		a.installCommand(),
+		a.uninstallCommand(),
+		a.statuslineCommand(),
+		a.hookCommand(),
+	)
+	root.AddCommand(a.refreshCommand())
 
 	group("Repository",
 		a.indexCommand(),

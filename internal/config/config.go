@@ -20,6 +20,9 @@ type Config struct {
 	Discount float64 `toml:"discount"`
 	// Prices changes or adds models, by id.
 	Prices map[string]price.Override `toml:"prices"`
+
+	Budget Budget `toml:"budget"`
+	Live   Live   `toml:"live"`
 }
 
 // Load reads the settings file. A missing file gives the defaults.
@@ -59,7 +62,7 @@ func parse(data []byte) (*Config, error) {
 	if _, err := cfg.PriceTable(); err != nil {
 		return nil, err
 	}
-	return &cfg, nil
+	return &cfg, cfg.Budget.check()
 }
 
 // PriceTable returns the list prices with the user's changes.

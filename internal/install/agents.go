@@ -47,7 +47,7 @@ func agents() []*agent {
 		name: "gemini", title: "Gemini CLI", folder: ".gemini", homeVar: "GEMINI_CLI_HOME", projectDir: ".gemini", timeout: 5000,
 		events: []event{
 			{name: "SessionStart"}, {name: "BeforeAgent"}, {"BeforeTool", geminiReads},
-			{name: "PreCompress"}, {name: "AfterAgent"}, {name: "SessionEnd"},
+			{name: "AfterAgent"}, {name: "SessionEnd"},
 		},
 	}, {
 		// Qwen Code now counts seconds, but still takes 1000 or more as milliseconds.

@@ -97,6 +97,10 @@ func addMCP(j *job) error {
 	switch j.Agent {
 	case "claude":
 		server.Type = "stdio"
+	case "qwen":
+		if !j.Global {
+			j.note("Qwen Code starts a project's MCP server only once you have approved it there.")
+		}
 	case "copilot":
 		server.Type, server.Tools = "local", []string{"*"} // offered, not approved
 	}

@@ -28,6 +28,7 @@ type Input struct {
 	tap      Tap
 	cursor   Cursor
 	noResume bool
+	limit    int64 // if positive, the bytes after which Records stops
 }
 
 // Notes is what a read left out.
@@ -83,6 +84,9 @@ func (in *Input) Records(fn func(*jsonl.Scanner) error) error {
 	defer f.Close()
 	if _, err := f.Seek(in.cursor.Offset, io.SeekStart); err != nil {
 		return err
+	}
+	if in.limit > 0 {
+		return in.RecordsOf(io.LimitReader(f, in.limit), fn)
 	}
 	return in.RecordsOf(f, fn)
 }

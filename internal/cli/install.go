@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/install"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) installCommand() *cobra.Command {
+	return a.changeInstallation(false, &cobra.Command{
+		Use:   "install [PART...]",
+		Short: "Put the status line, hooks, MCP server and commands into an agent",
+		Long: `Put ballast into an agent, for this project or for all. It shows the change as a
+diff and writes nothing without --apply; then it changes every file or none.
+Your own entries and formatting stay as they are.
+
+The parts are ` + strings.Join(install.Parts(), ", ") + ".",
+		Example: `  ballast install
+  ballast install --global --apply
+  ballast install statusline --statusline wrap --apply
+  ballast install hooks mcp --agent codex --global --apply`,
+	})
+}
+
+func (a *App) uninstallCommand() *cobra.Command {
+	return a.changeInstallation(true, &cobra.Command{
+		Use:   "uninstall [PART...]",
+		Short: "Take ballast out of an agent",
+		Long: `Take out what "ballast install" put in, and nothing else. A file that nobody has
+touched since returns byte for byte; in any other, later edits stay. It shows
+the change as a diff and writes nothing without --apply.`,
+		Example: `  ballast uninstall --apply
+  ballast uninstall hooks --global --apply`,
+	})
+}
+
+func (a *App) changeInstallation(remove bool, cmd *cobra.Command) *cobra.Command {
+	req := query.InstallRequest{Remove: remove}
+	cmd.ValidArgs = install.Parts()
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.BoolVar(&req.Apply, "apply", false, "make the change")
+	f.BoolVar(&req.Global, "global", false, "in your own settings, for every project")
+	agent := addChoiceFlag(cmd, "agent", "the agent", install.Agents()...)
+	clash := new(install.Keep)
+	if !remove {
+		clash = addChoiceFlag(cmd, "statusline", "if you have a status line already", install.Keep, install.Wrap, install.Replace)
+	}
+	out := addJSONFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, parts []string) error {
+		req.Parts, req.Agent, req.StatusLine = parts, *agent, *clash
+		result, err := query.Install(query.Host{Env: a.Env, Now: a.Now()}, req)
+		if err != nil {
+			return err
+		}
+		return a.print(out, result, func() *doc.Doc { return report.Install(result) })
+	}
+	return cmd
+}

@@ -1,0 +1,74 @@
+package live
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/source"
+)
+
+// ActiveWithin is how lately a session was written to, if it is still going on.
+const ActiveWithin = 30 * time.Minute
+
+// Active finds the session that the user is in: the latest in the project that holds
+// dir, else the latest of all. An agent's name narrows it. It returns nil for none.
+func (s *Store) Active(dir, agent string) *Session {
+	const mostFiles = 32
+	var latest *Session
+	files := s.touchedFiles()
+	for _, c := range files[:min(len(files), mostFiles)] {
+		ref, ok := s.identify(c)
+		if !ok || agent != "" && ref.Agent != agent {
+			continue
+		}
+		if holds(ref.Project, dir) {
+			return s.Session(ref)
+		}
+		latest = cmp.Or(latest, s.Session(ref))
+	}
+	return latest
+}
+
+func holds(project, dir string) bool {
+	rel, err := filepath.Rel(project, dir)
+	return project != "" && err == nil && filepath.IsLocal(rel)
+}
+
+// touchedFiles returns the transcripts that were written to lately, the latest first.
+func (s *Store) touchedFiles() []source.Candidate {
+	files := s.reader().FindUsual(s.Env).Candidates
+	for i, c := range files {
+		if strings.HasSuffix(c.Path, ".db") { // SQLite writes to its log first
+			files[i].Modified = max(c.Modified, int64(session.MillisOf(modified(c.Path+"-wal")))*int64(time.Millisecond))
+		}
+	}
+	files = slices.DeleteFunc(files, func(c source.Candidate) bool { return s.Now.Sub(time.Unix(0, c.Modified)) > ActiveWithin })
+	slices.SortFunc(files, func(a, b source.Candidate) int { return cmp.Compare(b.Modified, a.Modified) })
+	return files
+}
+
+// identify returns the latest session that has its main thread in a file.
+func (s *Store) identify(c source.Candidate) (ref Ref, ok bool) {
+	file := s.reader().ReadHead(c, maxTailBytes)
+	if file.Agent != "" && file.Skipped != "" {
+		// Only the detached run has the time to look inside.
+		s.Session(Ref{Agent: file.Agent, ID: "latest"}).RequestRefresh(RefreshInterval)
+		ref, ok = s.Profile().Latest[c.Path]
+		return ref, ok
+	}
+	var end session.Millis
+	for _, l := range file.Logs {
+		for _, t := range l.Threads {
+			last := cmp.Or(t.Last(), &session.Call{})
+			if t.Role == session.Main && !l.Estimated && last.Time >= end {
+				ref, ok, end = RefOf(l.Origin), true, last.Time
+			}
+		}
+	}
+	ref.Transcript = c.Path
+	return ref, ok
+}

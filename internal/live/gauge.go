@@ -1,0 +1,196 @@
+package live
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/ballast/ballast/internal/price"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// What a compaction is taken to involve until the user's own have been measured.
+const (
+	assumedPrefix  session.Tokens = 25_000
+	assumedKept    session.Tokens = 25_000
+	assumedSummary session.Tokens = 5_000
+	assumedReread  session.Tokens = 15_000 // files that the agent then reads again
+)
+
+// A Gauge is everything that the meter shows and the hook decides by. A zero
+// quantity is unknown.
+type Gauge struct {
+	Now   time.Time
+	Model string
+	Rate  *price.Rate // nil when the model is unpriced
+
+	Context   session.Tokens // straight after a compaction, an estimate
+	Compacted bool           // no call has followed the compaction yet
+	Window    session.Tokens
+	CompactAt session.Tokens // where the agent compacts by itself
+
+	Threshold  session.Tokens // where slips rise, or where the user asked to be warned
+	Cheapest   session.Tokens // the cheapest point at which to compact
+	Calibrated bool           // one of the two is known, or it is known that there is no threshold
+
+	Turn, HeavyTurn session.Tokens // what the user's median and heavy turns add
+
+	Cached       bool
+	CacheTTL     time.Duration
+	CacheExpires time.Time
+
+	SpentUSD float64
+	ChainUSD float64 // with the session; zero when it is alone in its chain
+	DayUSD   float64
+
+	Habits Habits
+	prefix session.Tokens
+	output session.Tokens // of the latest call, which the next one sends as well
+}
+
+// A Report is what the agent itself says of the session. It is fresher than the
+// transcript, which is written late.
+type Report struct {
+	Model                   string
+	Fast, Cached            bool
+	Context, Output, Window session.Tokens
+	Emptied                 bool // the usage is zero, as it is straight after a compaction
+	CacheTTL                time.Duration
+	CacheExpires            time.Time
+	SpentUSD                float64
+}
+
+// Gauge reads the thread's gauge. The report may be empty.
+func (s *Session) Gauge(r Report) *Gauge {
+	p, summary := s.Position(), s.Summary()
+	whole := &Position{}
+	if summary != nil && s.Subagent == "" {
+		whole = &summary.Position
+	}
+	g := &Gauge{
+		Now: s.Now, Model: cmp.Or(r.Model, p.Model, whole.Model), Habits: s.Profile().Habits[s.Agent],
+		Context: cmp.Or(r.Context, p.Context), output: cmp.Or(r.Output, p.Output), prefix: cmp.Or(p.Base, whole.Base),
+		Cached: p.Cached || whole.Cached || r.Cached || r.CacheTTL > 0, CacheExpires: r.CacheExpires,
+		CacheTTL: r.CacheTTL,
+	}
+	if r.Emptied && (p.Context > 0 || r.SpentUSD > 0) || p.Compacted && g.Context == p.Context {
+		g.Compacted, g.Context, g.output, g.CacheExpires = true, 0, 0, time.Time{}
+		if p.Compacted && p.Kept > 0 && g.prefix > 0 {
+			g.Context = g.prefix + p.Kept
+		}
+	}
+	// Only Anthropic says how long its cache lasts.
+	if g.CacheTTL == 0 && isClaude(g.Model) {
+		g.CacheTTL = cmp.Or(p.CacheTTL, whole.CacheTTL)
+	}
+	if g.CacheExpires.IsZero() && g.CacheTTL > 0 && p.Time != 0 && !g.Compacted {
+		g.CacheExpires = p.Time.Time().Add(g.CacheTTL)
+	}
+
+	g.Window = cmp.Or(r.Window, p.Window, whole.Window)
+	if model := s.Prices.Lookup(g.Model); model != nil {
+		mode := p.Mode
+		if r.Fast {
+			mode |= price.Fast
+		}
+		g.Rate = model.Rate(int64(g.Context), mode)
+		listed, _ := model.Window(int64(max(g.Context, p.Peak, whole.Peak)))
+		g.Window = cmp.Or(g.Window, s.limitWindow(session.Tokens(listed)))
+	}
+	g.CompactAt = s.compactionPoint(g.Window, g.Habits)
+	s.calibrate(g)
+	s.addSpending(g, r)
+	return g
+}
+
+// addSpending prefers ballast's own count, so that the meter agrees with the reports.
+func (s *Session) addSpending(g *Gauge, r Report) {
+	p, summary := s.Position(), s.Summary()
+	switch {
+	case summary != nil && !summary.Unpriced:
+		g.SpentUSD = summary.SpentUSD + p.spentAfter(summary.Position.Time)
+		if summary.ChainUSD > 0 {
+			g.ChainUSD = summary.ChainUSD + g.SpentUSD
+		}
+	case r.SpentUSD > 0:
+		g.SpentUSD = r.SpentUSD
+	case !p.Partial:
+		g.SpentUSD = p.EarlierUSD + p.spentAfter(-1)
+	}
+	since := midnight(s.Now) - 1
+	if profile := s.Profile(); profile.Day == s.Now.Format(time.DateOnly) {
+		g.DayUSD, since = profile.DayUSD, max(since, profile.Through)
+	}
+	g.DayUSD += p.spentAfter(since)
+}
+
+// TurnsLeft returns how many median turns, and how many heavy ones, fit before the
+// agent compacts.
+func (g *Gauge) TurnsLeft() (median, heavy int, ok bool) {
+	if g.Turn <= 0 || g.HeavyTurn <= 0 || g.CompactAt == 0 || g.Context == 0 {
+		return 0, 0, false
+	}
+	room := max(g.CompactAt-g.Context, 0)
+	return int(room / g.Turn), int(room / g.HeavyTurn), true
+}
+
+// Cold reports whether the cache is known to have expired.
+func (g *Gauge) Cold() bool { return !g.CacheExpires.IsZero() && !g.Now.Before(g.CacheExpires) }
+
+// WriteRate returns the price of putting one new token into the context.
+func (g *Gauge) WriteRate() float64 {
+	switch {
+	case g.Rate == nil:
+		return 0
+	case !g.Cached:
+		return g.Rate.Input
+	case g.CacheTTL >= time.Hour:
+		return max(g.Rate.CacheWrite1h, g.Rate.Input)
+	}
+	return max(g.Rate.CacheWrite, g.Rate.Input)
+}
+
+// CarryRate returns the price of carrying one token through one more call.
+func (g *Gauge) CarryRate() float64 {
+	if g.Rate == nil || !g.Cached {
+		return g.WriteRate()
+	}
+	return g.Rate.CacheRead
+}
+
+// ColdUSD returns the cost of sending the context with nothing in the cache.
+func (g *Gauge) ColdUSD() float64 { return float64(g.Context+g.output) * g.WriteRate() }
+
+// WarmUSD returns the cost of sending the context while it is cached.
+func (g *Gauge) WarmUSD() float64 {
+	return float64(g.Context)*g.CarryRate() + float64(g.output)*g.WriteRate()
+}
+
+// NextUSD returns what the next call costs before anything is added or generated.
+func (g *Gauge) NextUSD() float64 {
+	if g.Cold() || g.Compacted {
+		return g.ColdUSD()
+	}
+	return g.WarmUSD()
+}
+
+// A Payback is the case for compacting now.
+type Payback struct {
+	After     session.Tokens // the context that would be left
+	CostUSD   float64        // the summary, the rebuilt cache and reading files again
+	SavingUSD float64        // on each later call
+	Calls     int            // until the saving has covered the cost
+}
+
+// Payback estimates what compacting now would cost and save.
+func (g *Gauge) Payback() (Payback, bool) {
+	after := cmp.Or(g.prefix, assumedPrefix) + cmp.Or(g.Habits.Kept, assumedKept)
+	p := Payback{After: after, SavingUSD: float64(g.Context-after-assumedReread) * g.CarryRate()}
+	if g.Compacted || p.SavingUSD <= 0 {
+		return Payback{}, false
+	}
+	p.CostUSD = g.WarmUSD() + float64(cmp.Or(g.Habits.Summary, assumedSummary))*g.Rate.Output +
+		float64(after+assumedReread)*(g.WriteRate()-g.CarryRate())
+	p.Calls = int(math.Ceil(p.CostUSD / p.SavingUSD))
+	return p, true
+}

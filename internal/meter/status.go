@@ -1,0 +1,148 @@
+// Package meter is the one line that says how a session stands: Claude Code's status
+// line, and `ballast status` for any agent.
+//
+// What is not known is left out, never shown as zero. A segment that would only say
+// that all is well is left out too, unless the user named it.
+package meter
+
+import (
+	"math"
+	"time"
+
+	"github.com/ballast/ballast/internal/live"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// schema is that of every JSON result.
+const schema = 1
+
+// A Level is how much the user should mind.
+type Level string
+
+// The levels, from least to most.
+const (
+	Fine Level = "ok"
+	Warn Level = "warn"
+	Bad  Level = "bad"
+)
+
+// A Status is how a session stands. Members that are not known are absent.
+type Status struct {
+	Schema    int    `json:"schema"`
+	Active    bool   `json:"active"`
+	Agent     string `json:"agent,omitempty"`
+	SessionID string `json:"session_id,omitempty"`
+	Project   string `json:"project,omitempty"`
+	Model     string `json:"model,omitempty"`
+
+	Context    session.Tokens `json:"context,omitempty"`
+	Compacted  bool           `json:"compacted,omitempty"` // just now, so Context is an estimate
+	Window     session.Tokens `json:"window,omitempty"`
+	CompactAt  session.Tokens `json:"compact_at,omitempty"`
+	Threshold  session.Tokens `json:"threshold,omitempty"`
+	Cheapest   session.Tokens `json:"cheapest_compaction,omitempty"`
+	Calibrated bool           `json:"calibrated,omitempty"`
+	Level      Level          `json:"level,omitempty"`
+
+	Turns   *Turns  `json:"turns_left,omitempty"`
+	NextUSD float64 `json:"next_call_usd,omitempty"`
+	Cache   *Cache  `json:"cache,omitempty"`
+
+	CostUSD  float64  `json:"cost_usd,omitempty"`
+	ChainUSD float64  `json:"chain_cost_usd,omitempty"`
+	Limits   []Limit  `json:"rate_limits,omitempty"`
+	Budgets  []Budget `json:"budgets,omitempty"`
+	SavedUSD float64  `json:"saved_usd,omitempty"`
+
+	// Estimated names the members above that are not measured.
+	Estimated []string `json:"estimated,omitempty"`
+	// Line is the status as plain text.
+	Line string `json:"line,omitempty"`
+
+	now time.Time
+}
+
+// Turns is how many more fit before the agent compacts.
+type Turns struct {
+	Median int `json:"median"`
+	Heavy  int `json:"heavy"`
+}
+
+// Cache is the state of the provider's prompt cache.
+type Cache struct {
+	SecondsLeft int64   `json:"seconds_left"` // zero once it is cold
+	ColdUSD     float64 `json:"cold_usd,omitempty"`
+}
+
+// A Limit is one of the provider's own, as the provider gave it.
+type Limit struct {
+	Name        string    `json:"name"`
+	UsedPercent float64   `json:"used_percent"`
+	Resets      time.Time `json:"resets_at,omitzero"`
+}
+
+// A Budget is one from the user's settings.
+type Budget struct {
+	Name     string  `json:"name"` // session or day
+	LimitUSD float64 `json:"limit_usd"`
+	SpentUSD float64 `json:"spent_usd"`
+}
+
+// Read returns the status of a session, which may be nil for none. If the detached
+// run is behind, it is asked to catch up.
+func Read(s *live.Session, report live.Report) *Status {
+	if s == nil {
+		return &Status{Schema: schema}
+	}
+	g := s.Gauge(report)
+	st := &Status{
+		Schema: schema, Active: true, Agent: s.Agent, SessionID: s.ID, Project: s.Project, Model: g.Model,
+		Context: g.Context, Compacted: g.Compacted, Window: g.Window, CompactAt: g.CompactAt,
+		Threshold: g.Threshold, Cheapest: g.Cheapest, Calibrated: g.Calibrated, Level: levelOf(g),
+		CostUSD: round(g.SpentUSD), ChainUSD: round(g.ChainUSD), SavedUSD: round(s.Profile().SavedUSD), now: s.Now,
+	}
+	if g.Compacted && g.Context > 0 {
+		st.Estimated = append(st.Estimated, "context")
+	}
+	if median, heavy, ok := g.TurnsLeft(); ok {
+		st.Turns, st.Estimated = &Turns{median, heavy}, append(st.Estimated, "turns_left")
+	}
+	if st.NextUSD = round(g.NextUSD()); st.NextUSD > 0 {
+		st.Estimated = append(st.Estimated, "next_call_usd")
+	}
+	if !g.CacheExpires.IsZero() {
+		left := max(g.CacheExpires.Sub(g.Now), 0)
+		st.Cache, st.Estimated = &Cache{int64(math.Ceil(left.Seconds())), round(g.ColdUSD())}, append(st.Estimated, "cache")
+	}
+	if st.SavedUSD != 0 {
+		st.Estimated = append(st.Estimated, "saved_usd")
+	}
+	for _, b := range []Budget{{"session", s.Config.Budget.SessionUSD, st.CostUSD}, {"day", s.Config.Budget.DailyUSD, round(g.DayUSD)}} {
+		if b.LimitUSD > 0 && b.SpentUSD > 0 {
+			st.Budgets = append(st.Budgets, b)
+		}
+	}
+	if p, summary := s.Position(), s.Summary(); p.Context > 0 && (summary == nil || summary.Position.Time < p.Time) {
+		s.RequestRefresh(live.RefreshInterval)
+	}
+	return st
+}
+
+func round(usd float64) float64 { return math.Round(usd*1e8) / 1e8 }
+
+// levelOf judges the context by the user's own two sizes, and by how near the agent
+// is to compacting.
+func levelOf(g *live.Gauge) Level {
+	past := func(size session.Tokens, share float64) bool {
+		return size > 0 && float64(g.Context) >= share*float64(size)
+	}
+	switch {
+	case g.Context == 0:
+		return ""
+	case past(g.Threshold, 1), past(g.CompactAt, 0.9):
+		return Bad
+	case past(g.Threshold, 0.8), past(g.Cheapest, 1), past(g.CompactAt, 0.75):
+		return Warn
+	}
+	return Fine
+}

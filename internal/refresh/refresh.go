@@ -1,0 +1,128 @@
+// Package refresh is the detached run: the slow work that hooks and the status line
+// ask for and never wait on. Loading the history brings the ledger up to date, so
+// history is kept without anyone running a report.
+//
+// One run at a time holds the lock. It serves requests until there are none and then
+// exits; a second run exits at once, leaving its request to the first.
+package refresh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ballast/ballast/internal/live"
+	"github.com/ballast/ballast/internal/query"
+)
+
+const (
+	// Chore is the name under which the store knows when the last pass was.
+	Chore = "refresh"
+
+	timeLimit  = 15 * time.Minute
+	mostPasses = 5
+	keepState  = 7 * 24 * time.Hour
+)
+
+// A pass is one round of all the steps.
+type pass struct {
+	*live.Store
+	requests []live.Ref    // the sessions that asked, with their projects
+	data     *query.Data   // all of the user's history
+	profile  *live.Profile // saved by the last step
+}
+
+// A step is one job of a pass. One that fails is logged, and the others go on.
+type step struct {
+	name  string
+	every time.Duration // the least time between runs; zero for every pass
+	run   func(context.Context, *pass) error
+}
+
+func steps() []step {
+	return []step{
+		{"summaries", 0, summarize},
+		{"expire", 24 * time.Hour, func(_ context.Context, p *pass) error { p.Expire(keepState); return nil }},
+		{"profile", 0, func(_ context.Context, p *pass) error { return p.SaveProfile(p.profile) }},
+	}
+}
+
+// Run refreshes what the live commands read, unless another run is doing so. With
+// onRequest it does nothing when no session has asked. Errors are logged as well.
+func Run(ctx context.Context, open func() (*live.Store, error), onRequest bool) error {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	// Requests are looked for after the lock is released, so that none falls between runs.
+	for n := range mostPasses {
+		store, err := open()
+		if (onRequest || n > 0) && !store.HasRequests() {
+			break
+		}
+		locked := false
+		if err == nil {
+			locked, err = withLock(store.RunLock(), func() error { return runPass(ctx, store) })
+		}
+		if err != nil {
+			store.Fail("detached run", err)
+		}
+		if err != nil || !locked {
+			return err
+		}
+	}
+	return nil
+}
+
+func withLock(path string, work func() error) (locked bool, err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return false, err
+	}
+	lock := flock.New(path)
+	if locked, err := lock.TryLock(); !locked {
+		return false, err
+	}
+	defer lock.Close()
+	return true, live.Contain(work)
+}
+
+func runPass(ctx context.Context, store *live.Store) error {
+	p := &pass{Store: store, requests: store.TakeRequests()}
+	var err error
+	if p.data, err = query.Load(ctx, query.Host{Env: store.Env, Now: store.Now}, query.Scope{}); err != nil {
+		return err
+	}
+	defer p.data.Close()
+	store.Due(Chore, 0)
+	p.profile = live.Learn(p.data.Whole, store.Now)
+	p.profile.SavedUSD = store.Profile().SavedUSD
+
+	var errs []error
+	for _, s := range steps() {
+		if s.every > 0 && !store.Due(s.name, s.every) {
+			continue
+		}
+		if err := live.Contain(func() error { return s.run(ctx, p) }); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", s.name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// summarize sums up the sessions that asked, and any other that is going on.
+func summarize(_ context.Context, p *pass) error {
+	asked := map[[2]string]bool{}
+	for _, ref := range p.requests {
+		asked[[2]string{ref.Agent, ref.ID}] = true
+	}
+	var errs []error
+	for _, s := range p.data.Whole.Sessions {
+		if asked[[2]string{s.Agent, s.ID}] || p.Now.Sub(s.End.Time()) < live.ActiveWithin {
+			errs = append(errs, p.Session(live.RefOf(s.Origin)).SaveSummary(live.Summarize(s, p.data.Prices)))
+		}
+	}
+	return errors.Join(errs...)
+}
