@@ -69,7 +69,9 @@ func (a *App) Command() *cobra.Command {
 		a.hotCommand(),
 	)
 
-	group("Share") // share, export, import, push, forget
+	group("Share",
+		a.forgetCommand(),
+	)
 
 	return root
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ballast/ballast/internal/demo"
+	"github.com/ballast/ballast/internal/ledger"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/source"
 	"github.com/ballast/ballast/internal/units"
@@ -18,6 +19,9 @@ import (
 
 // gather returns the logs in scope, and sets Search and Files.
 func (d *Data) gather(ctx context.Context, scope Scope) ([]*session.Log, error) {
+	if d.Own {
+		return d.gatherOwn(ctx)
+	}
 	paths := scope.Paths
 	if isTranscriptPath(scope.Session) {
 		if len(paths) == 0 {
@@ -36,9 +40,7 @@ func (d *Data) gather(ctx context.Context, scope Scope) ([]*session.Log, error) 
 		}
 		paths = []string{d.scratch}
 	}
-	if d.Own {
-		d.Search = d.Reader.FindUsual(d.Host.Env)
-	} else if d.Search, err = d.Reader.Find(paths); err != nil {
+	if d.Search, err = d.Reader.Find(paths); err != nil {
 		return nil, err
 	}
 	d.Files = append(d.readAll(ctx), d.Search.Unreadable...)
@@ -47,6 +49,31 @@ func (d *Data) gather(ctx context.Context, scope Scope) ([]*session.Log, error) 
 		logs, f.Logs = append(logs, f.Logs...), nil
 	}
 	return logs, ctx.Err()
+}
+
+// gatherOwn brings the ledger up to date with the agents' folders, and returns all of it.
+func (d *Data) gatherOwn(ctx context.Context) ([]*session.Log, error) {
+	found := make(chan *source.Search, 1)
+	go func() { found <- d.Reader.FindUsual(d.Host.Env) }()
+
+	l, err := ledger.Open(ctx, d.Dirs.Ledger())
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
+	snapshot, err := l.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d.Search = <-found
+	if d.Files, err = snapshot.Update(ctx, d.Reader, d.Search.Candidates, d.Host.Progress); err != nil {
+		return nil, err
+	}
+	d.Files = append(d.Files, d.Search.Unreadable...)
+	if l.NotSaved != nil {
+		d.Coverage.NotSaved = l.NotSaved.Error()
+	}
+	return snapshot.Logs(), nil
 }
 
 // readAll reads every candidate from its first byte, and saves nothing.

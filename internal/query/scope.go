@@ -165,10 +165,14 @@ func (f *filter) keepsSession(s *session.Session) bool {
 	if f.project == "" {
 		return true
 	}
-	if strings.HasPrefix(f.project, "/") || strings.Contains(f.project, ":/") {
+	if f.projectIsFolder() {
 		return strings.HasPrefix(foldPath(s.Project)+"/", f.project+"/")
 	}
 	return strings.Contains(foldPath(s.Project), f.project)
+}
+
+func (f *filter) projectIsFolder() bool {
+	return strings.HasPrefix(f.project, "/") || strings.Contains(f.project, ":/")
 }
 
 func (f *filter) keep(s *session.Session, c *session.Call) bool {

@@ -187,3 +187,13 @@ func (t *Thread) CallOf(tool *Tool) *Call {
 	}
 	return t.Last()
 }
+
+// ToolsOf returns the tool calls that call i issued.
+func (t *Thread) ToolsOf(i int) []Tool {
+	from, _ := slices.BinarySearchFunc(t.Tools, i, func(tool Tool, i int) int { return int(tool.Call) - i })
+	to := from
+	for to < len(t.Tools) && int(t.Tools[to].Call) == i {
+		to++
+	}
+	return t.Tools[from:to]
+}

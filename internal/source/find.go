@@ -20,6 +20,10 @@ type Candidate struct {
 	Path     string
 	Size     int64
 	Modified int64 // Unix nanoseconds
+
+	// Where the system has them, these show a replacement that kept the size and time.
+	Changed int64
+	Inode   uint64
 }
 
 // A Search is the outcome of looking for transcripts.
@@ -150,7 +154,9 @@ func (w *walker) finish() *Search {
 			w.Unreadable = append(w.Unreadable, failed(c.Path, "", err))
 			continue
 		}
-		kept = append(kept, Candidate{c.Path, info.Size(), info.ModTime().UnixNano()})
+		c.Size, c.Modified = info.Size(), info.ModTime().UnixNano()
+		c.Changed, c.Inode = identity(info)
+		kept = append(kept, c)
 	}
 	w.Candidates = kept
 	return &w.Search

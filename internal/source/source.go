@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/ballast/ballast/internal/config"
 	"github.com/ballast/ballast/internal/jsonl"
@@ -88,6 +90,22 @@ func (r *Reader) Importer(agent string) *Importer {
 	return nil
 }
 
+// sharedVersion goes up with every change to this package that alters what importers
+// give for the same bytes.
+const sharedVersion = 1
+
+// Version identifies the code that reads an agent's files. For no agent, it identifies
+// the code that failed to recognise a file.
+func (r *Reader) Version(agent string) int64 {
+	version := int64(sharedVersion) << 32
+	for _, imp := range r.Importers {
+		if agent == "" || imp.Agent == agent {
+			version += int64(imp.Version)
+		}
+	}
+	return version
+}
+
 // Read reads a whole file.
 func (r *Reader) Read(path string) *File {
 	imp, file := r.recognize(path)
@@ -110,16 +128,22 @@ func (r *Reader) Resume(prior *File) *File {
 }
 
 func (r *Reader) recognize(path string) (*Importer, *File) {
-	head, err := readHead(path)
+	head, err := readEnd(path, false)
 	if err != nil {
 		return nil, failed(path, "", err)
 	}
 	if len(jsonl.Trim(head)) == 0 && len(head) < HeadSize {
 		return nil, &File{Path: path, Skipped: Empty}
 	}
-	for _, imp := range r.Importers {
-		if imp.Recognize(path, head) {
-			return imp, nil
+	if imp := r.firstToRecognize(path, head); imp != nil {
+		return imp, nil
+	}
+	// JSON Lines that open with a huge or broken line show what they are further on.
+	if len(head) == HeadSize && strings.EqualFold(filepath.Ext(path), ".jsonl") {
+		if tail, err := readEnd(path, true); err == nil {
+			if imp := r.firstToRecognize(path, tail); imp != nil {
+				return imp, nil
+			}
 		}
 	}
 	switch {
@@ -131,12 +155,27 @@ func (r *Reader) recognize(path string) (*Importer, *File) {
 	return nil, &File{Path: path, Skipped: "not a transcript of a known agent"}
 }
 
-func readHead(path string) ([]byte, error) {
+func (r *Reader) firstToRecognize(path string, sample []byte) *Importer {
+	for _, imp := range r.Importers {
+		if imp.Recognize(path, sample) {
+			return imp
+		}
+	}
+	return nil
+}
+
+// readEnd returns up to HeadSize first bytes of a file, or that many last ones.
+func readEnd(path string, last bool) ([]byte, error) {
 	f, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
+	if last {
+		if _, err := f.Seek(-HeadSize, io.SeekEnd); err != nil {
+			return nil, err
+		}
+	}
 	head := make([]byte, HeadSize)
 	n, err := io.ReadFull(f, head)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

@@ -47,7 +47,10 @@ func whereToCut(c *grade.Conversation) (Finding, bool) {
 		return Finding{}, false
 	}
 	var passed []string
-	for _, x := range crossings {
+	for i, x := range crossings {
+		if i+1 < len(crossings) && crossings[i+1].Call == x.Call {
+			continue // several bands in one step
+		}
 		passed = append(passed, fmt.Sprintf("%s at call %s", units.Tokens(x.Grade.Floor()), units.Count(x.Call+1)))
 	}
 	f := Finding{ID: "where_to_cut", Title: "Context above " + units.Tokens(grade.Comfortable), CostUSD: c.ExcessUSD(), Basis: measured}

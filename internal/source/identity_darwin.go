@@ -1,0 +1,11 @@
+package source
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func identity(info fs.FileInfo) (changed int64, inode uint64) {
+	st := info.Sys().(*syscall.Stat_t)
+	return st.Ctimespec.Nano(), st.Ino
+}
