@@ -51,7 +51,10 @@ func (a *App) Command() *cobra.Command {
 		a.usageCommand(),
 		a.profileCommand(),
 	)
-	group("Act") // advise, whatif, evict, trim, audit
+	group("Act", // advise, whatif, evict, trim, audit
+		a.evictCommand(),
+		a.trimCommand(),
+	)
 
 	group("Live",
 		a.statusCommand(),

@@ -33,6 +33,8 @@ type Result struct {
 	Spending
 	Reused int  // samples saved by earlier runs
 	Capped bool // the cost cap left something undone
+	// RestCapUSD is then about the cap that another run needs to do the rest.
+	RestCapUSD float64
 	// Err is why the run stopped early or lost samples. The outcomes hold regardless.
 	Err error
 }

@@ -63,6 +63,17 @@ func NewPlan(t *conversation.Transcript, candidates []Candidate, opts Options) *
 	return p
 }
 
+// Obstacle returns why none of the candidates can be tested, or nil if one can.
+func (p *Plan) Obstacle() error {
+	switch {
+	case slices.ContainsFunc(p.tests, func(t *test) bool { return t.skip == nil }):
+		return nil
+	case len(p.tests) == 0:
+		return errors.New("no call has carried an output that is worth a stub")
+	}
+	return p.tests[0].skip
+}
+
 func (p *Plan) probe(call int) (*probe, error) {
 	if pr := p.probes[call]; pr != nil {
 		return pr, nil
@@ -215,7 +226,7 @@ func (p *Plan) estimate(trials []trial, cached map[string]bool) Estimate {
 	counted, written := map[*arm]bool{}, map[string]bool{}
 	for _, t := range trials {
 		for _, a := range [...]*arm{t.control, t.edited} {
-			missing := p.opts.Samples - len(p.samplesOf(a))
+			missing := max(p.opts.Samples, a.wanted) - len(p.samplesOf(a))
 			if counted[a] || missing <= 0 {
 				continue
 			}

@@ -59,6 +59,7 @@ type arm struct {
 	lost      map[string]bool // names and values that only its stubbed outputs held
 	samples   []sample
 	saved     int // how many of them came from earlier runs
+	wanted    int // how many a close result has called for
 }
 
 // A sample is one answer to an arm's request, or the reason that there is none.

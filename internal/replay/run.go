@@ -43,6 +43,9 @@ func (p *Plan) Run(ctx context.Context, client *Client, progress func(Spending))
 	r.testTogether(ctx, safe)
 
 	r.result.Spending, r.result.Err = r.budget.spent(), cmp.Or(r.stopped, r.result.Err)
+	if r.result.Capped {
+		r.result.RestCapUSD = p.Estimate().CapUSD
+	}
 	for _, pr := range p.probes {
 		for _, a := range pr.arms {
 			r.result.Reused += a.saved
@@ -116,6 +119,7 @@ func (r *runner) judge(ctx context.Context, trials []trial) Outcome {
 func (r *runner) settle(ctx context.Context, t trial) Comparison {
 	step := max(r.opts.Samples, leastSamples)
 	for n := r.opts.Samples; ; n = (n/step + 1) * step {
+		t.control.wanted, t.edited.wanted = max(t.control.wanted, n), max(t.edited.wanted, n)
 		complete := r.draw(ctx, t.control, n) && r.draw(ctx, t.edited, n)
 		c := compare(t, n)
 		if !complete && !t.failed(n) {

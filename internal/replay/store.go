@@ -82,18 +82,46 @@ func (s *Store) saveSamples(key string, samples []sample) error {
 	return save(s, s.samplesName(key), finished)
 }
 
-// Verdicts are the conclusions of one run. Its safe outputs were tested together,
-// which is why those of different runs are never merged.
+// Verdicts are what replays have concluded about a session.
 type Verdicts struct {
 	Calls    int                `json:"calls"` // that the session had then
 	ByOutput map[string]Verdict `json:"by_output"`
 }
 
 // Verdicts returns the latest verdicts, if any.
-func (s *Store) Verdicts() Verdicts { return load[Verdicts](s, verdictsName) }
+func (s *Store) Verdicts() Verdicts {
+	if s == nil {
+		return Verdicts{}
+	}
+	return load[Verdicts](s, verdictsName)
+}
 
-// SaveVerdicts replaces the verdicts.
-func (s *Store) SaveVerdicts(v Verdicts) error { return save(s, verdictsName, v) }
+// SaveVerdicts keeps the verdicts of a run, unless it failed before reaching any.
+// Earlier safe ones are dropped, since they were not tested together with these.
+// Earlier load-bearing ones stand until they are overturned.
+func (s *Store) SaveVerdicts(r *Result, calls int) error {
+	if s == nil {
+		return nil
+	}
+	kept := map[string]Verdict{}
+	for id, verdict := range s.Verdicts().ByOutput {
+		if verdict == LoadBearing {
+			kept[id] = verdict
+		}
+	}
+	decided := false
+	for id, o := range r.Outcomes {
+		if o.Verdict == Safe || o.Verdict == LoadBearing {
+			kept[id], decided = o.Verdict, true
+		} else if kept[id] == "" {
+			kept[id] = o.Verdict
+		}
+	}
+	if !decided && r.Err != nil {
+		return nil
+	}
+	return save(s, verdictsName, Verdicts{calls, kept})
+}
 
 // Expire deletes the files of a store that have outlived [Lifetime].
 func (s *Store) Expire() {

@@ -9,15 +9,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/ballast/ballast/internal/messages"
 	"github.com/ballast/ballast/internal/rawjson"
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/source"
 )
-
-// MaxBytes is the size of the largest transcript that can be read.
-const MaxBytes = 1 << 30
 
 // none stands for a missing index.
 const none = -1
@@ -64,10 +62,7 @@ type Transcript struct {
 
 // Read reads the transcript at path.
 func Read(path string) (*Transcript, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > MaxBytes {
-		return nil, fmt.Errorf("read %s: it is over %d MB, too large to replay or trim", path, MaxBytes>>20)
-	}
-	data, err := os.ReadFile(path)
+	data, err := source.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the transcript: %w", err)
 	}
@@ -150,16 +145,19 @@ func (t *Transcript) addAnswer(index int, message rawjson.Object, decisions map[
 	if model == "<synthetic>" {
 		return
 	}
-	key := callKey{cmp.Or(message.Text("id"), r.Text("uuid")), r.Text("requestId"), contextOf(usage)}
+	key := callKey{message: cmp.Or(message.Text("id"), r.Text("uuid")), request: r.Text("requestId")}
+	if key.request == "" {
+		key.context = contextOf(usage)
+	}
 	i, seen := decisions[key]
 	if !seen {
 		i = len(t.Decisions)
 		decisions[key] = i
-		t.Decisions = append(t.Decisions, Decision{Model: model, Context: key.context, row: index, request: r.Text("requestRef")})
+		t.Decisions = append(t.Decisions, Decision{Model: model, row: index, request: r.Text("requestRef")})
 	}
 	r.decision = i
 	d := &t.Decisions[i]
-	d.Output = max(d.Output, usage.Get("output_tokens").Int())
+	d.Context, d.Output = max(d.Context, contextOf(usage)), max(d.Output, usage.Get("output_tokens").Int())
 	for _, b := range r.content {
 		if id := b.Text("id"); messages.Type(b) == messages.TypeToolUse {
 			if id == "" || t.outputs[id] != nil {
@@ -177,6 +175,22 @@ func (t *Transcript) addResults(r *row) {
 			out.result = b
 		}
 	}
+}
+
+// Align returns, for each call that the importer found on the main thread, the index
+// of its decision, or -1. The two differ only where rows are damaged or lack usage.
+func (t *Transcript) Align(calls []session.Call) []int {
+	const lookAhead = 64
+	decisions, next := make([]int, len(calls)), 0
+	for i := range calls {
+		ahead := t.Decisions[next:min(next+lookAhead, len(t.Decisions))]
+		decisions[i] = slices.IndexFunc(ahead, func(d Decision) bool { return d.Context == int64(calls[i].Prompt()) })
+		if decisions[i] != none {
+			decisions[i] += next
+			next = decisions[i] + 1
+		}
+	}
+	return decisions
 }
 
 // preserved returns the earlier rows that a compaction kept, oldest first.

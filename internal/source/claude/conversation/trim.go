@@ -2,7 +2,10 @@ package conversation
 
 import (
 	"cmp"
+	"crypto/rand"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ballast/ballast/internal/messages"
@@ -180,13 +183,20 @@ func (c *copier) boundary(r *row) rawjson.Object {
 	return r.With("compactMetadata", meta.Value())
 }
 
-// FileName returns the name under which the client looks for a session.
-func FileName(sessionID string) string { return sessionID + ".jsonl" }
+// NewSession returns a fresh session id, which is a random UUID, and the name of the
+// file in which the client will look for it.
+func NewSession() (id, fileName string) {
+	var b [16]byte
+	rand.Read(b[:])
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	id = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+	return id, id + ".jsonl"
+}
 
 // ResumeArgument returns what `claude --resume` needs to open the transcript at
-// path: its id when it is in one of the client's project folders, else the path.
-func ResumeArgument(path, projectsDir string) string {
-	if filepath.Dir(filepath.Dir(path)) == filepath.Clean(projectsDir) {
+// path: its id when it is in a project folder under one of roots, else the path.
+func ResumeArgument(path string, roots []string) string {
+	if slices.Contains(roots, filepath.Dir(filepath.Dir(path))) {
 		return strings.TrimSuffix(filepath.Base(path), ".jsonl")
 	}
 	return path
