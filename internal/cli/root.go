@@ -68,6 +68,7 @@ func (a *App) Command() *cobra.Command {
 	group("Repository",
 		a.indexCommand(),
 		a.findCommand(),
+		a.outlineCommand(),
 		a.depsCommand(),
 		a.hotCommand(),
 	)

@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 func scanC(l *lexer, c byte) bool {
 	switch c {
@@ -27,10 +30,11 @@ func scanC(l *lexer, c byte) bool {
 // parseC reads C and C++ alike, since a header may be either. It expands no macro.
 func parseC(p *parser) {
 	p.lex()
-	p.cScope(1, false)
+	p.cScope(1, "")
 }
 
-func (p *parser) cScope(i int, class bool) {
+// cScope reads the declarations from token i on. class names the type they are members of, if any.
+func (p *parser) cScope(i int, class string) {
 	if !p.enter() {
 		return
 	}
@@ -129,11 +133,13 @@ func (p *parser) cReadHead(first int) cHead {
 func (p *parser) cCandidate(h *cHead, i int) {
 	params := p.skipAngles(i + 1)
 	if p.kind(params) != '(' || p.is(i, "decltype", "noexcept", "throw", "requires", "alignas", "sizeof", "typeof",
-		"explicit", "asm", "static_assert", "__attribute__", "__declspec", "__asm__", "__asm") {
+		"explicit", "asm", "static_assert", "__attribute__", "__declspec", "__asm__", "__asm", "__attribute", "_Pragma") {
 		return
 	}
 	name := i
-	if p.is(params+1, "*", "&", "^") || p.kind(p.next(params)) == '(' && p.kind(params+2) != ')' {
+	if p.kind(params+1) == '(' && p.next(params+1) == p.mate(params) && p.kind(i-1) == word && (h.name == 0 || isUpper(p.text(h.name))) {
+		name-- // name OF((parameters))
+	} else if p.is(params+1, "*", "&", "^") || p.kind(p.next(params)) == '(' && p.kind(params+2) != ')' {
 		// Only "(*name(parameters))" declares a function here; the rest are pointers.
 		if name, params = params+2, params+3; p.kind(name) != word || p.kind(params) != '(' {
 			return
@@ -141,18 +147,18 @@ func (p *parser) cCandidate(h *cHead, i int) {
 	}
 	text := p.text(name)
 	macro := isUpper(text) || strings.HasPrefix(text, "__")
-	if h.name == 0 || !macro && p.kind(i-1) != arrow || isUpper(p.text(h.name)) && p.next(h.params) != i {
+	if h.name == 0 || p.kind(i-1) != arrow && (!macro || isUpper(p.text(h.name)) && p.next(h.params) != i) {
 		h.name, h.params = name, params
 	}
 }
 
 // cDeclaration records the declaration that starts at first, and returns its last token.
-func (p *parser) cDeclaration(first int, class bool) int {
+func (p *parser) cDeclaration(first int, class string) int {
 	h := p.cReadHead(first)
 	last := p.endOf(h.stop)
 	switch block := p.kind(h.stop) == '{'; {
 	case block && p.is(h.stop-2, "extern") && p.kind(h.stop-1) == literal:
-		p.cScope(h.stop+1, false)
+		p.cScope(h.stop+1, "")
 	case block && h.keyword > 0 && (h.name == 0 || p.cDecoratesType(h)):
 		return p.cType(h)
 	case p.is(first, "typedef"):
@@ -161,16 +167,18 @@ func (p *parser) cDeclaration(first int, class bool) int {
 		p.add(p.text(first+1), "type", span{first, first, h.stop, last})
 	case h.name > 0 && !p.is(first, "using"):
 		return p.cFunction(h, class)
-	case h.assign > 0 && !class && h.keyword != h.assign-2:
+	case h.assign > 0 && class == "" && h.keyword != h.assign-2:
 		p.add(p.cDeclaredName(first, h.assign), "var", span{first, first, h.assign, last})
 	}
 	return last
 }
 
 // cDecoratesType reports whether what looked like a function is the macro in "struct ALIGNED(8) name {".
-func (p *parser) cDecoratesType(h cHead) bool { return h.name == h.keyword+1 }
+func (p *parser) cDecoratesType(h cHead) bool {
+	return h.name == h.keyword+1 || p.is(h.keyword, "namespace")
+}
 
-func (p *parser) cFunction(h cHead, class bool) int {
+func (p *parser) cFunction(h cHead, class string) int {
 	name := p.text(h.name)
 	switch {
 	case name == "operator":
@@ -186,14 +194,30 @@ func (p *parser) cFunction(h cHead, class bool) int {
 	}
 	// With no type before it and no body after, it is a macro call, unless it is a constructor.
 	untyped := h.name == h.first
-	constructor := class && !isUpper(name) && p.is(p.next(h.params), ";", "=", "noexcept", "const", "throw", "override")
-	if p.kind(stop) == '{' || !untyped || constructor {
-		if untyped && isUpper(name) && !class && p.kind(h.params+1) == word {
+	if p.kind(stop) == '{' || !untyped || name == class || p.is(h.name, "operator") {
+		if untyped && isUpper(name) && class == "" && p.kind(h.params+1) == word {
 			name = p.join(h.name, p.next(h.params)) // TEST(Suite, Case)
 		}
-		p.add(name, "function", span{h.first, h.first, body, p.endOf(stop)})
+		p.add(name, "function", span{h.first, p.cHeadStart(h.first), body, p.endOf(stop)})
 	}
+	p.cLocalTypes(stop, p.endOf(stop))
 	return p.endOf(stop)
+}
+
+// cHeadStart passes over template parameters, which would crowd the name out of a signature.
+func (p *parser) cHeadStart(i int) int {
+	for p.is(i, "template") {
+		i = p.skipAngles(i + 1)
+	}
+	return i
+}
+
+func (p *parser) cLocalTypes(i, last int) {
+	for ; i < last && p.spend(1); i++ {
+		if (p.kind(i+2) == '{' || p.kind(i+2) == ':') && p.is(i, "class", "struct", "union", "enum") && p.is(i-1, ";", "{", "}") {
+			i = p.cDeclaration(i, "")
+		}
+	}
 }
 
 // cOldStyleBody returns the body of "f(a) int a; {", and for any other function where its head stopped.
@@ -225,14 +249,14 @@ func (p *parser) cType(h cHead) int {
 		if p.kind(h.keyword+1) == word {
 			p.add(p.path(h.keyword+1), "module", span{h.keyword, h.keyword, h.stop, last})
 		}
-		p.cScope(h.stop+1, false)
+		p.cScope(h.stop+1, "")
 		return last
 	}
 	if kind != "enum" {
-		p.cScope(h.stop+1, true)
+		p.cScope(h.stop+1, cmp.Or(name, kind))
 	}
 	end := p.statementEnd(h.stop)
-	s := span{h.first, h.first, h.stop, last}
+	s := span{h.first, p.cHeadStart(h.first), h.stop, last}
 	if alias := p.cDeclaredName(last+1, p.find(last+1, "=,")); alias != "" && (name == "" || p.is(h.keyword-1, "typedef")) {
 		// typedef struct tag { ... } alias: both are names to search for.
 		if s.last = end; name != "" && name != alias {

@@ -1,5 +1,7 @@
 package outline
 
+import "strings"
+
 func scanGo(l *lexer, c byte) bool {
 	switch c {
 	case '/':
@@ -19,9 +21,10 @@ func scanGo(l *lexer, c byte) bool {
 }
 
 // skipGoBlock moves to the brace that closes a block. Most of a Go file is in blocks
-// that declare nothing we list, so they get no tokens (BenchmarkParse).
+// that declare little, so they get no tokens (BenchmarkGo).
 func skipGoBlock(l *lexer) {
-	for depth, src := 0, l.src; l.pos < len(src); {
+	var local decl
+	for depth, localDepth, src := 0, -1, l.src; l.pos < len(src); {
 		pos := l.pos
 		for pos < len(src)-1 && goMarks[src[pos]] == '.' {
 			pos++
@@ -29,11 +32,18 @@ func skipGoBlock(l *lexer) {
 		l.pos = pos + 1
 		switch src[pos] {
 		case '{':
+			if d, ok := goLocalType(src, pos); ok {
+				local, localDepth = d, depth
+			}
 			depth++
 		case '}':
 			if depth--; depth < 0 {
 				l.pos = pos
 				return
+			}
+			if depth == localDepth {
+				local.end, localDepth = l.pos, -1
+				l.decls = append(l.decls, local)
 			}
 		case '"', '\'':
 			l.skipString(quote{close: src[pos : pos+1]})
@@ -45,6 +55,20 @@ func skipGoBlock(l *lexer) {
 			}
 		}
 	}
+}
+
+// goLocalType reports whether the brace at pos ends the line "type Name struct {".
+func goLocalType(src string, pos int) (decl, bool) {
+	before := src[max(pos-maxSignature, 0):pos]
+	if !strings.HasSuffix(before, " struct ") && !strings.HasSuffix(before, " interface ") {
+		return decl{}, false
+	}
+	line := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t")
+	words := strings.Fields(line)
+	if len(words) != 3 || words[0] != "type" {
+		return decl{}, false
+	}
+	return decl{name: words[1], kind: words[2], signature: strings.Join(words, " "), start: pos - len(line)}, true
 }
 
 // goMarks holds, at its own code, each byte that skipGoBlock must look at.
@@ -93,7 +117,7 @@ func (p *parser) goFunc(first, last int) {
 	if p.kind(last) == '}' {
 		body = p.mate(last)
 	}
-	if p.kind(name) == word {
+	if p.kind(name) == word && !p.is(name, "_") {
 		p.add(p.text(name), kind, span{first, first, body, last})
 	}
 }

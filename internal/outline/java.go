@@ -172,8 +172,12 @@ func (p classParser) method(name string, s span) int {
 	}
 	// Among C#'s top-level statements, a call has no type before it.
 	statement := p.nesting == 1 && (p.pathStart(params-1) == s.head || p.is(s.head, "await", "return", "else", "throw"))
-	if !statement {
+	switch {
+	case statement:
+	case p.csharp: // a method, unless it turns out to be local
 		p.add(name, "function", s)
+	default:
+		p.add(name, "method", s)
 	}
 	p.code(s.body, s.last)
 	return s.last

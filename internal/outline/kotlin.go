@@ -21,17 +21,15 @@ func kotlinWraps(p *parser, i int) bool {
 	case '.', '?', ':', '=', '{', ',', operator, arrow:
 		return true
 	}
-	if p.is(i, "else", "catch", "finally", "where", "as", "by", "constructor") && !p.is(i-1, "}") || p.is(i-1, "else", "by", "to", "or", "and") {
-		return true
-	}
 	afterCondition := p.kind(i-1) == ')' && p.is(p.mate(i-1)-1, "if")
-	return afterCondition || p.is(i, "else", "catch", "finally") || p.dangles(i-1)
+	return afterCondition || p.dangles(i-1) ||
+		p.is(i, "else", "catch", "finally", "where", "as", "by") || p.is(i-1, "else", "by", "to", "or", "and")
 }
 
 func parseKotlin(p *parser) {
 	p.lex()
 	p.wraps = kotlinWraps
-	code := 0 // the end of the function or initializer we are in, whose variables are local
+	code := 0 // the end of the function, initializer or class header we are in, whose variables are local
 	for i := 1; i < p.last(); i++ {
 		switch keyword := p.keyword(i); keyword {
 		case "fun":
@@ -47,7 +45,7 @@ func parseKotlin(p *parser) {
 				code = p.kotlinFunction(i, i)
 			}
 		case "class", "interface", "object":
-			p.kotlinType(i, keyword)
+			code = max(code, p.kotlinType(i, keyword))
 		case "typealias":
 			first, head := p.kotlinLead(i)
 			last := p.statementEnd(i)
@@ -80,16 +78,20 @@ func (p *parser) kotlinFunction(keyword, name int) (last int) {
 	return last
 }
 
-func (p *parser) kotlinType(keyword int, kind string) {
+// kotlinType records a class, interface or object, and returns the last token of its header.
+func (p *parser) kotlinType(keyword int, kind string) int {
 	first, head := p.kotlinLead(keyword)
 	name := keyword + 1
 	if p.kind(name) != word || p.tok(name).newline {
 		if name = keyword - 1; !p.is(name, "companion") {
-			return
+			return keyword
 		}
 	}
 	stop := p.find(keyword, "{")
-	// A primary constructor may start a line with annotations and modifiers.
+	// A primary constructor may start a line, perhaps with annotations and modifiers.
+	if p.is(stop, "constructor") {
+		stop = p.find(stop, "{")
+	}
 	for i := stop; p.inside(i) && (p.is(i, "@", "(", "private", "internal", "public", "protected") || p.is(i-1, "@")); i = p.next(i) {
 		if p.is(p.next(i), "constructor") {
 			stop = p.find(p.next(i), "{")
@@ -100,6 +102,7 @@ func (p *parser) kotlinType(keyword int, kind string) {
 		kind = "enum"
 	}
 	p.add(unquote(p.text(name)), kind, span{first, head, stop, p.endOf(stop)})
+	return stop - 1
 }
 
 func (p *parser) kotlinProperty(keyword, first, head int) (last int) {

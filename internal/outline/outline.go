@@ -40,7 +40,7 @@ type Symbol struct {
 	Depth     int    `json:"depth"`
 }
 
-// tokenBuffers spares an index build one large allocation a file (BenchmarkParse).
+// tokenBuffers spares an index build one large allocation a file (BenchmarkGo).
 var tokenBuffers sync.Pool
 
 // Parse returns the structure of src, or nil when neither path nor a #! line names
@@ -54,7 +54,7 @@ func Parse(path string, src []byte) *File {
 		return &File{Language: lang.name, Lines: bytes.Count(src, []byte("\n")), Unsure: true}
 	}
 	text := decode(src)
-	f := &File{Language: lang.name, Lines: strings.Count(strings.TrimSuffix(text, "\n"), "\n") + min(len(text), 1)}
+	f := &File{Language: lang.name, Lines: CountLines(text)}
 
 	buffer, _ := tokenBuffers.Get().(*[]token)
 	if buffer == nil {
@@ -68,6 +68,11 @@ func Parse(path string, src []byte) *File {
 	f.Symbols, f.Imports = p.symbols(), distinct(p.imports)
 	f.Unsure = p.broken || p.fuel < 0 || strings.Contains(text, "\x00") || inConflict(text)
 	return f
+}
+
+// CountLines counts lines as an editor numbers them: the last need not be ended.
+func CountLines(text string) int {
+	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + min(len(text), 1)
 }
 
 // decode returns src as UTF-8 without a byte order mark.

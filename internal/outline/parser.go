@@ -45,7 +45,7 @@ func (p *parser) add(name, kind string, s span) {
 
 // join writes the tokens from lo up to hi on one line, without comments.
 func (p *parser) join(lo, hi int) string {
-	if p.kind(hi-1) == ';' {
+	if p.kind(hi-1) == ';' || p.kind(hi-1) == ',' {
 		hi--
 	}
 	b := make([]byte, 0, 2*maxSignature)
@@ -54,7 +54,9 @@ func (p *parser) join(lo, hi int) string {
 		if kind == ',' && isCloser(p.kind(i+1)) {
 			continue
 		}
-		if i > lo && p.spaced(i) && before != '(' && before != '[' && kind != ')' && kind != ']' {
+		if kind == '}' && before == '{' && p.spaced(i) {
+			b = append(b, "…"...) // Go's blocks have no tokens
+		} else if i > lo && p.spaced(i) && before != '(' && before != '[' && kind != ')' && kind != ']' {
 			b = append(b, ' ')
 		}
 		text := p.text(i)
@@ -65,6 +67,15 @@ func (p *parser) join(lo, hi int) string {
 		b = append(b, text...)
 	}
 	return string(b)
+}
+
+// valueCut returns where a variable's signature ends: a short value is kept, a long one is not.
+func (p *parser) valueCut(first, last int) int {
+	start, end := p.tok(first).start, p.tok(last).end
+	if start < end && end-start <= 80 && !strings.Contains(p.src[start:end], "\n") {
+		return last + 1
+	}
+	return p.find(first, "={")
 }
 
 // next returns the token after i, or after the group that i opens.
@@ -102,7 +113,7 @@ func (p *parser) find(i int, kinds string) int {
 		if i > start && p.breaks(i) || kind == ';' || strings.IndexByte(kinds, kind) >= 0 {
 			break
 		}
-		if kind == '<' && !p.spaced(i) {
+		if kind == '<' && (!p.spaced(i) || p.is(i-1, "=", ":", "async")) {
 			i = max(p.skipAngles(i), i+1)
 		} else {
 			i = p.next(i)
@@ -134,6 +145,9 @@ func (p *parser) statementEnd(i int) int {
 // skipAngles returns the token after the type arguments at i, or i when there are none.
 func (p *parser) skipAngles(i int) int {
 	for j, depth := i, 0; p.kind(i) == '<' && p.inside(j) && p.kind(j) != ';'; j = p.next(j) {
+		if j > i+1 && p.kind(j) != '>' && p.kind(j-1) != '<' && p.breaks(j) {
+			break
+		}
 		switch p.kind(j) {
 		case '<':
 			depth++

@@ -134,11 +134,3 @@ func variableKind(name string) string {
 	}
 	return "var"
 }
-
-// valueCut returns where a variable's signature ends: a short value is kept, a long one is not.
-func (p *parser) valueCut(first, last int) int {
-	if p.tok(last).end-p.tok(first).start <= 80 {
-		return last + 1
-	}
-	return p.find(first, "={")
-}

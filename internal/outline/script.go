@@ -149,7 +149,7 @@ func (p *parser) scriptValue(i int) (kind string, body int) {
 	case p.is(i, "class"):
 		return "class", p.find(i, "{")
 	case p.kind(i) == word && p.kind(i+1) == arrow:
-		return "function", i + 1
+		return "function", i + 2
 	case p.is(call-1, "useCallback", "memo", "forwardRef") && p.kind(p.skipAngles(call)) == '(' && p.spend(32):
 		return p.scriptValue(p.skipAngles(call) + 1)
 	}
@@ -162,7 +162,7 @@ func (p *parser) scriptValue(i int) (kind string, body int) {
 	if p.kind(i) != arrow {
 		return "", 0
 	}
-	return "function", i
+	return "function", i + 1
 }
 
 // scriptVariables records each function that a declaration binds, and the other variables of a module.

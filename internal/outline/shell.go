@@ -125,7 +125,7 @@ func shellEndsPattern(l *lexer) bool {
 	for (l.kind(i) == '|' || l.kind(i-1) == '|') && l.spend(1) {
 		i = shellWordStart(l, i-1)
 	}
-	if i <= int(l.innermost())+1 {
+	if i <= int(l.innermost())+1 || l.is(i, "esac") {
 		return false
 	}
 	return l.kind(i-1) == arrow || l.is(i-1, "in") && l.is(shellWordStart(l, i-2)-1, "case")
