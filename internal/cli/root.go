@@ -50,6 +50,8 @@ func (a *App) Command() *cobra.Command {
 		a.showCommand(),
 		a.usageCommand(),
 		a.profileCommand(),
+		a.rotCommand(),
+		a.factorsCommand(),
 	)
 	group("Act", // advise, whatif, evict, trim, audit
 		a.evictCommand(),
@@ -74,6 +76,7 @@ func (a *App) Command() *cobra.Command {
 	)
 
 	group("Share",
+		a.shareCommand(),
 		a.forgetCommand(),
 	)
 

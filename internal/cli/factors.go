@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) factorsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "factors [PATH...]",
+		Short: "Rank what goes with the agent's mistakes",
+		Long: `Rank what goes with the agent's mistakes: context fill, mistakes so far, time of
+day, calls since you last spoke, model, agent and calls since a compaction.
+
+  clear         it stands after correcting for all the comparisons
+  maybe         it would stand if it were the only factor
+  no effect     none was seen, or it only echoes a stronger factor
+  insufficient  too little data to compare`,
+		Example: `  ballast factors
+  ballast factors --agent claude --since 8w`,
+	}
+	scope := addScopeFlags(cmd, 0)
+	addWindowFlag(cmd, scope)
+	out := addTableFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		scope.Paths = paths
+		data, err := a.load(cmd.Context(), *scope)
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		result := query.Factors(data)
+		return a.print(out, result, func() *doc.Doc { return report.Factors(result) })
+	}
+	return cmd
+}

@@ -1,0 +1,68 @@
+package query
+
+import (
+	"github.com/ballast/ballast/internal/analysis/rot"
+	"github.com/ballast/ballast/internal/analysis/usage"
+	"github.com/ballast/ballast/internal/calibration"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// Calibrate learns from the history what the live meter needs, and stores it. It does
+// nothing, and returns nil, unless d is all of the user's own history: load it with the
+// zero [Scope].
+func Calibrate(d *Data) (*calibration.File, error) {
+	if !d.Own || isNarrowed(d.Whole) {
+		return nil, nil
+	}
+	f := &calibration.File{Updated: d.Host.Now.UnixMilli()}
+	sample := rot.Collect(d.History, d.Zone, nil)
+	calibrateScope(f, "", "", sample, rot.Level)
+	agents := rot.Split(sample, func(r *rot.Run) string { return r.Agent })
+	level := rot.SharedLevel(agents)
+	for _, agent := range agents {
+		calibrateScope(f, agent.Key, "", agent.Sample, level)
+		models := rot.Split(agent.Sample, func(r *rot.Run) string { return r.Model })
+		modelLevel := rot.SharedLevel(models) * level / rot.Level
+		for _, model := range models {
+			if model.Key != usage.Unknown {
+				calibrateScope(f, agent.Key, model.Key, model.Sample, modelLevel)
+			}
+		}
+	}
+	return f, f.Save(d.Dirs.Cache)
+}
+
+// isNarrowed reports whether a filter has excluded any call.
+func isNarrowed(h *session.History) bool {
+	for _, s := range h.Sessions {
+		for _, t := range s.Threads {
+			for i := range t.Calls {
+				if t.Calls[i].Excluded && !s.Estimated {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// calibrateScope adds only what the sample is enough for, so that look-ups fall back.
+func calibrateScope(f *calibration.File, agent, model string, sample rot.Sample, level float64) {
+	const enoughTurns = 20
+	if median, heavy, turns := sample.Growth(); turns >= enoughTurns {
+		f.Scope(agent, model).Growth = &calibration.Growth{Median: int64(median), Heavy: int64(heavy), Turns: turns}
+	}
+	for _, j := range rot.Judge(sample, level) {
+		if j.Verdict == rot.Insufficient {
+			continue
+		}
+		curve := calibration.Curve{
+			Window: int64(j.Window), Verdict: string(j.Verdict), Threshold: int64(j.Threshold), Ratio: fourPlaces(j.Beyond.Ratio),
+		}
+		for b, n := range j.Counts {
+			curve.Points = append(curve.Points, calibration.Point{From: int64(j.From[b]), Calls: n.Calls, Mistakes: n.Mistakes})
+		}
+		scope := f.Scope(agent, model)
+		scope.Curves = append(scope.Curves, curve)
+	}
+}

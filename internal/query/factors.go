@@ -1,0 +1,141 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast/ballast/internal/analysis/rot"
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/units"
+)
+
+// FactorsResult ranks what goes with mistakes.
+type FactorsResult struct {
+	Header
+	Basis   string      `json:"basis"`
+	All     Rate        `json:"all"`
+	Chains  int         `json:"chains"`
+	Factors []Factor    `json:"factors"`
+	Gaps    []SignalGap `json:"gaps"`
+}
+
+// A Factor is one factor's strongest contrast.
+type Factor struct {
+	Factor  rot.Factor   `json:"factor"`
+	Verdict rot.Strength `json:"verdict"`
+	Echoes  rot.Factor   `json:"echoes,omitzero"` // the stronger factor that accounts for it
+
+	Level   string  `json:"level,omitzero"` // names the exposed calls
+	When    string  `json:"when,omitzero"`  // describes them: "at night (0-6h)"
+	Exposed Rate    `json:"exposed"`
+	Other   Rate    `json:"other"`
+	Effect  *Effect `json:"effect"`          // nil when there was too little to compare
+	P       float64 `json:"p_corrected"`     // for all the comparisons made
+	Action  string  `json:"action,omitzero"` // for a clear factor
+}
+
+// Shows reports whether the factor has, or may have, an effect of its own.
+func (f *Factor) Shows() bool { return f.Verdict == rot.Clear || f.Verdict == rot.Maybe }
+
+// Factors tests everything that may go with mistakes.
+func Factors(d *Data) *FactorsResult {
+	sample := rot.Collect(d.History, d.Zone, nil)
+	return &FactorsResult{
+		Header: d.Header(), Basis: Measured, All: rateOf(sample.Count()), Chains: sample.Chains(),
+		Factors: factorsOf(sample, rot.Judge(sample, rot.Level)[0].Scale), Gaps: signalGaps(d),
+	}
+}
+
+func factorsOf(sample rot.Sample, scale rot.Scale) []Factor {
+	var factors []Factor
+	for _, found := range rot.Factors(sample, scale) {
+		f := Factor{
+			Factor: found.Factor, Verdict: found.Strength, Echoes: found.Echoes, Level: found.Level,
+			Exposed: rateOf(found.Exposed), Other: rateOf(found.Other), P: fourPlaces(found.P),
+		}
+		if found.Strength != rot.Untested {
+			var ifWorse, ifBetter string
+			f.Effect = effectOf(found.Effect)
+			f.When, ifWorse, ifBetter = describeContrast(&found, &scale)
+			if found.Strength == rot.Clear {
+				if f.Action = ifBetter; f.Effect.Ratio > 1 {
+					f.Action = ifWorse
+				}
+			}
+		}
+		factors = append(factors, f)
+	}
+	return factors
+}
+
+// describeContrast words the exposed calls, and what to do if they fare worse or better.
+func describeContrast(f *rot.Finding, scale *rot.Scale) (when, ifWorse, ifBetter string) {
+	switch f.Factor {
+	case rot.ContextFill:
+		from := scale.From[rot.DeepFrom]
+		if f.Level == rot.LevelTop {
+			from = scale.From[rot.Buckets-2]
+		}
+		return "from " + units.Tokens(from) + " of context",
+			"Compact or start afresh before " + units.Tokens(from) + ".",
+			"Mistakes come early, while the agent finds its way: put the build and test commands in its memory file."
+	case rot.MistakesSoFar:
+		return fmt.Sprintf("within %d calls of a mistake", rot.AfterMistake),
+			"After two mistakes in a row, step in: give the missing fact, or rewind.",
+			"Let the agent recover from a mistake by itself."
+	case rot.TimeOfDay:
+		when = map[string]string{
+			"night": "at night (0-6h)", "morning": "in the morning (6-12h)",
+			"afternoon": "in the afternoon (12-18h)", "evening": "in the evening (18-24h)",
+		}[f.Level]
+		return when, "Look at what you run " + when + ", and move the hard tasks.", "Do the hard tasks " + when + "."
+	case rot.SinceUser:
+		return fmt.Sprintf("%d+ calls into a turn", rot.LongTurn),
+			fmt.Sprintf("Ask for smaller steps, and check in every %d calls or so.", rot.LongTurn),
+			"Mistakes come just after you speak: name the files and commands in the prompt."
+	case rot.SinceCompaction:
+		return fmt.Sprintf("within %d calls of compacting", rot.AfterCompaction),
+			"Compact between tasks, and say what the summary must keep.",
+			"Compact sooner: the calls after it go better."
+	}
+	return "with " + f.Level, "Try another " + string(f.Factor) + " on the work that you give " + f.Level + ".",
+		"Try " + f.Level + " on more of your work."
+}
+
+// A SignalGap is sessions whose transcripts cannot show mistakes against context, and
+// which were left out.
+type SignalGap struct {
+	Agent    string `json:"agent"`
+	Sessions int    `json:"sessions"`
+	Reason   string `json:"reason"`
+}
+
+func signalGaps(d *Data) []SignalGap {
+	var gaps []SignalGap
+	for _, s := range d.Sessions {
+		reason := gapIn(s)
+		if reason == "" {
+			continue
+		}
+		i := slices.IndexFunc(gaps, func(g SignalGap) bool { return g.Agent == s.Agent && g.Reason == reason })
+		if i < 0 {
+			i, gaps = len(gaps), append(gaps, SignalGap{Agent: s.Agent, Reason: reason})
+		}
+		gaps[i].Sessions++
+	}
+	return gaps
+}
+
+func gapIn(s *session.Session) string {
+	switch {
+	case s.Estimated:
+		return "no exact usage"
+	case slices.ContainsFunc(s.Main.Calls, func(c session.Call) bool { return c.Context > 0 }):
+		if rot.LacksResults(s.Main) {
+			return "no tool results"
+		}
+	case len(s.Main.Calls) > 0 || len(s.Main.Tools) > 0:
+		return "no context size for each call"
+	}
+	return ""
+}

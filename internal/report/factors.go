@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/ballast/ballast/internal/analysis/rot"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report/doc"
+	"github.com/ballast/ballast/internal/units"
+)
+
+// Factors words what goes with mistakes, and what to do about it.
+func Factors(r *query.FactorsResult) *doc.Doc {
+	return History(&r.Coverage, func(d *doc.Doc) {
+		switch first := r.Factors[0]; first.Verdict {
+		case rot.Clear:
+			d.Line(doc.Strong.Span("What clearly goes with mistakes:"))
+		case rot.Untested:
+			d.Line(doc.Strong.Span("Too little data to compare anything."),
+				doc.Plain.Span(" A factor needs at least %d conversations on each side, with some mistakes.", rot.MinClusters))
+		default:
+			d.Line(doc.Strong.Span("Nothing clearly goes with mistakes."))
+		}
+		for i, f := range r.Factors {
+			if f.Verdict == rot.Clear {
+				d.Item(fmt.Sprintf("%d. ", i+1), doc.Warn.Span("%s.", factorEffect(&f)), doc.Plain.Span(" %s", f.Action))
+			}
+		}
+		d.Add(doc.Gap{}, FactorTable(r), doc.Gap{})
+		if r.All.Calls > 0 {
+			d.Line(doc.Faint.Span("%s of %s in %s had a mistake. Verdicts are corrected for the number of comparisons; intervals are not.",
+				units.Percent(*r.All.Rate), units.Plural(r.All.Calls, "call"), units.Plural(r.Chains, "conversation")))
+		}
+		signalNotes(d, r.Gaps)
+	})
+}
+
+// FactorTable ranks the factors.
+func FactorTable(r *query.FactorsResult) *doc.Table {
+	t := &doc.Table{Columns: []doc.Column{
+		{Title: "factor", Key: "factor"},
+		{Title: "verdict", Key: "verdict"},
+		{Key: "echoes", Fit: doc.Hide},
+		{Title: "ratio", Key: "ratio", Right: true},
+		{Title: "95%", Key: "low", Right: true, Fit: doc.Drop},
+		{Key: "high", Fit: doc.Hide},
+		{Title: "for calls", Key: "when", Fit: doc.CutEnd},
+		{Key: "p_corrected", Fit: doc.Hide},
+	}}
+	for _, f := range r.Factors {
+		name, verdict, when := doc.String(string(f.Factor)), doc.String(string(f.Verdict)), doc.String(f.When)
+		name.Text = FactorName(f.Factor)
+		switch {
+		case f.Verdict == rot.Clear:
+			verdict.Tone = doc.Warn
+		case f.Echoes != "":
+			when.Text = "only echoes " + FactorName(f.Echoes)
+		}
+		var low, high doc.Cell
+		if f.Effect != nil {
+			low, high = doc.Cell{Span: doc.Faint.Span("%s", ratioRange(f.Effect)), Value: f.Effect.Low}, doc.Cell{Value: f.Effect.High}
+		}
+		t.Add(name, verdict, doc.String(string(f.Echoes)), ratioCell(f.Effect), low, high, when, doc.Cell{Value: f.P})
+	}
+	return t
+}
+
+// FactorName returns a factor in words.
+func FactorName(f rot.Factor) string {
+	switch f {
+	case rot.ContextFill:
+		return "context fill"
+	case rot.MistakesSoFar:
+		return "mistakes so far"
+	case rot.TimeOfDay:
+		return "time of day"
+	case rot.SinceUser:
+		return "since you spoke"
+	case rot.SinceCompaction:
+		return "since compaction"
+	}
+	return string(f)
+}
+
+func factorEffect(f *query.Factor) string {
+	return times(f.Effect.Ratio) + " the mistakes " + f.When
+}
