@@ -32,6 +32,7 @@ type Coverage struct {
 
 	SkippedLines int       `json:"skipped_lines"`
 	Skipped      []Skipped `json:"skipped"`
+	Drift        []Drift   `json:"drift"`
 
 	// NotSaved is why the ledger could not be brought up to date, if it could not.
 	NotSaved string `json:"not_saved,omitzero"`
@@ -74,6 +75,7 @@ func (d *Data) describeCoverage(scope Scope, f *filter) {
 	}
 	d.coverCalls()
 	d.coverFiles()
+	d.coverDrift(f)
 	if !c.Empty() {
 		return
 	}

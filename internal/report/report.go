@@ -22,6 +22,7 @@ func History(c *query.Coverage, body func(d *doc.Doc)) *doc.Doc {
 		d.Line(doc.Warn.Span("Demo: a made-up history, not yours."))
 		d.Add(doc.Gap{})
 	}
+	drifted(d, c.Drift)
 	if c.Empty() {
 		nothingInScope(d, c)
 	} else {
@@ -32,6 +33,16 @@ func History(c *query.Coverage, body func(d *doc.Doc)) *doc.Doc {
 	return d
 }
 
+// drifted comes before the answer, which it may make badly wrong.
+func drifted(d *doc.Doc, agents []query.Drift) {
+	for _, a := range agents {
+		d.Line(doc.Bad.Span("Warning: no usage could be read for the work in %s of %s, so it is in no figure here.",
+			units.Plural(len(a.Files), "file"), a.Name), doc.Plain.Span(" The format may have changed; see "),
+			doc.Accent.Span("ballast doctor"), doc.Plain.Span("."))
+		d.Add(doc.Gap{})
+	}
+}
+
 func nothingInScope(d *doc.Doc, c *query.Coverage) {
 	if o := c.Outside; o != nil {
 		d.Line(doc.Strong.Span("No calls match%s.", window(c)))
@@ -39,7 +50,11 @@ func nothingInScope(d *doc.Doc, c *query.Coverage) {
 			units.Plural(o.Sessions, "session"), days(o.First, o.Last)), doc.Accent.Span("--all"), doc.Plain.Span("."))
 		return
 	}
-	d.Line(doc.Strong.Span("No transcripts found."), doc.Plain.Span(" ballast looked in:"))
+	nothing := "No transcripts found."
+	if len(c.Drift) > 0 {
+		nothing = "No calls found."
+	}
+	d.Line(doc.Strong.Span("%s", nothing), doc.Plain.Span(" ballast looked in:"))
 	for _, root := range c.Looked {
 		if root.Exists {
 			d.Item("  ", doc.Plain.Span("%s", root.Path), doc.Faint.Span(" (no calls there)"))

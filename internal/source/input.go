@@ -37,6 +37,8 @@ type Notes struct {
 	Examples     []Problem      `json:"examples,omitempty"`   // the first few of them
 	Unknown      map[string]int `json:"unknown,omitempty"`    // records by unknown type
 	Unfinished   bool           `json:"unfinished,omitempty"` // the last line is torn, or still being written
+	NoCalls      bool           `json:"no_calls,omitempty"`   // nothing in it was a call
+	Unbilled     int            `json:"unbilled,omitempty"`   // responses after the last usage
 }
 
 // A Problem is one skipped line. Its reason never quotes the line.

@@ -60,8 +60,11 @@ type File struct {
 	Failed  bool   // it was skipped because of an error, and may hold calls
 }
 
-// Empty is [File.Skipped] for a file with nothing in it.
-const Empty = "empty"
+// [File.Skipped] for the files that are no error.
+const (
+	Empty        = "empty"
+	Unrecognized = "not a transcript of a known agent"
+)
 
 // A Cursor is a place between records.
 type Cursor struct {
@@ -152,7 +155,7 @@ func (r *Reader) recognize(path string) (*Importer, *File) {
 	case bytes.IndexByte(head, 0) >= 0:
 		return nil, failed(path, "", errors.New("binary data, not a transcript"))
 	}
-	return nil, &File{Path: path, Skipped: "not a transcript of a known agent"}
+	return nil, &File{Path: path, Skipped: Unrecognized}
 }
 
 func (r *Reader) firstToRecognize(path string, sample []byte) *Importer {
@@ -221,6 +224,7 @@ func (r *Reader) run(imp *Importer, in *Input) (file *File) {
 		}
 		file.Logs = append(file.Logs, l)
 	}
+	file.Notes.noteMissingUsage(file.Logs)
 	if imp.Resumable && !in.noResume {
 		file.Cursor = in.cursor
 	}

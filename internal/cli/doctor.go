@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [PATH...]",
+		Short: "Check what ballast can read, and whether it is set up right",
+		Long: `Check what ballast can read, and whether it is set up right. For each agent it
+says where it looked, what it found and what it skipped, and why. It covers all
+history, and exits 0 whatever it finds; in JSON, status is the worst finding.`,
+		Example: `  ballast doctor
+  ballast doctor --verbose ~/backup/.codex
+  ballast doctor --json | jq '.files[] | select(.read | not)'`,
+	}
+	verbose := cmd.Flags().BoolP("verbose", "v", false, "list every folder and file")
+	out := addJSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		data, err := a.load(cmd.Context(), query.Scope{Paths: paths})
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		result := query.Doctor(data)
+		return a.print(out, result, func() *doc.Doc { return report.Doctor(result, *verbose) })
+	}
+	return cmd
+}
