@@ -3,10 +3,18 @@ package agents
 
 import (
 	"github.com/ballast/ballast/internal/source"
+	"github.com/ballast/ballast/internal/source/aider"
 	"github.com/ballast/ballast/internal/source/claude"
+	"github.com/ballast/ballast/internal/source/cline"
 	"github.com/ballast/ballast/internal/source/codex"
+	"github.com/ballast/ballast/internal/source/copilot"
+	"github.com/ballast/ballast/internal/source/cursor"
 	"github.com/ballast/ballast/internal/source/gemini"
+	"github.com/ballast/ballast/internal/source/kilo"
+	"github.com/ballast/ballast/internal/source/opencode"
+	"github.com/ballast/ballast/internal/source/pi"
 	"github.com/ballast/ballast/internal/source/qwen"
+	"github.com/ballast/ballast/internal/source/roo"
 )
 
 // All returns every importer, in the order in which they are offered a file.
@@ -15,6 +23,14 @@ func All() []*source.Importer {
 		codex.Importer(),
 		qwen.Importer(),
 		gemini.Importer(),
+		opencode.Importer(),
+		pi.Importer(),
+		copilot.Importer(),
+		cline.Importer(),
+		roo.Importer(),
+		kilo.Importer(),
+		aider.Importer(),
+		cursor.Importer(),
 		// Claude Code comes last: others imitate its records, and add marks of their own.
 		claude.Importer(),
 	}

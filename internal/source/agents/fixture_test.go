@@ -21,11 +21,12 @@ import (
 const planted = "PLANTED"
 
 // A fixture is testdata/<agent>.txtar or testdata/<agent>-<variant>.txtar: a made-up
-// home folder. Its comment has a line "want: " with the expected [summary]. A member
-// named x.sql is run to make the SQLite database x.
+// home folder. Its comment has a line "want: " with the expected [summary], and a line
+// "path: " if the files are in no usual place. A member named x.sql is run to make the
+// SQLite database x.
 type fixture struct {
-	name, agent, want string
-	members           []txtar.File
+	name, agent, want, path string
+	members                 []txtar.File
 }
 
 func fixtures(t testing.TB) []*fixture {
@@ -40,6 +41,8 @@ func fixtures(t testing.TB) []*fixture {
 		for line := range strings.Lines(string(archive.Comment)) {
 			if want, ok := strings.CutPrefix(line, "want: "); ok {
 				f.want = strings.TrimSpace(want)
+			} else if path, ok := strings.CutPrefix(line, "path: "); ok {
+				f.path = strings.TrimSpace(path)
 			}
 		}
 		all = append(all, f)
@@ -85,17 +88,15 @@ func newReader() *source.Reader {
 	return &source.Reader{Importers: agents.All(), Hasher: source.NewHasher(source.Key{})}
 }
 
-// read reads the home as a run with no --path does, or as one with it for an agent
-// that has no usual place.
+// read reads the home as a run of ballast does.
 func (h *home) read(t testing.TB) []*source.File {
 	t.Helper()
 	r := newReader()
-	search := r.FindUsual(homeEnv(h.dir))
-	if len(r.Importer(h.agent).Roots(homeEnv(h.dir))) == 0 {
-		var err error
-		search, err = r.Find([]string{h.dir})
-		check(t, err)
+	if h.path == "" {
+		return readAll(r, r.FindUsual(homeEnv(h.dir)))
 	}
+	search, err := r.Find([]string{filepath.Join(h.dir, h.path)})
+	check(t, err)
 	return readAll(r, search)
 }
 

@@ -126,8 +126,11 @@ func TestResumingEqualsAFreshRead(t *testing.T) {
 	})
 }
 
-// cuts returns the middle and the end of every line.
+// cuts returns the middle and the end of every line, or some places in a database.
 func cuts(data []byte) (offsets []int) {
+	if isDatabase(data) {
+		return []int{50, 100, len(data) / 2, len(data) - 4096}
+	}
 	at := 0
 	for line := range bytes.Lines(data) {
 		offsets = append(offsets, at+len(line)/2, at+len(line))

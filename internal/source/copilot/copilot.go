@@ -1,0 +1,66 @@
+// Package copilot imports the sessions of GitHub Copilot CLI.
+//
+// Newer clients write a usage record before each response. Older ones write only
+// totals, at every exit and running across resumes, so the last of them stands for all
+// the responses that have no record. Neither includes the calls that compact.
+package copilot
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/ballast/ballast/internal/config"
+	"github.com/ballast/ballast/internal/jsonl"
+	"github.com/ballast/ballast/internal/source"
+	"github.com/ballast/ballast/internal/source/field"
+)
+
+// Importer returns the importer for Copilot CLI.
+func Importer() *source.Importer {
+	return &source.Importer{
+		Agent:   "copilot",
+		Name:    "Copilot CLI",
+		Version: 1,
+		Roots: func(env config.Env) []string {
+			return []string{field.Under(cmp.Or(env("COPILOT_HOME"), env.InHome(".copilot")), "session-state")}
+		},
+		Wants:     field.IsJSONL,
+		Recognize: recognize,
+		Read:      read,
+	}
+}
+
+const eventsFile = "events.jsonl"
+
+func recognize(path string, head []byte) bool {
+	first := jsonl.Value(jsonl.Trim(head))
+	return strings.HasPrefix(first.Get("type").Str(), "session.") && first.Get("data").Exists() ||
+		filepath.Base(path) == eventsFile && field.Folder(path, 2) == "session-state"
+}
+
+// sessionOf returns the id that a file's place gives it.
+func sessionOf(path string) string {
+	if filepath.Base(path) == eventsFile {
+		return field.Folder(path, 1)
+	}
+	return field.Stem(path)
+}
+
+// isBookkeeping reports whether an event neither bills nor enters the context, or
+// repeats one that does.
+func isBookkeeping(kind string) bool {
+	switch family, _, _ := strings.Cut(kind, "."); family {
+	case "hook", "permission", "model", "subagent", "abort":
+		return true
+	}
+	switch kind {
+	case "assistant.turn_start", "assistant.turn_end", "assistant.reasoning", "assistant.intent", "tool.user_requested",
+		"session.info", "session.warning", "session.error", "session.idle", "session.model_change", "session.mode_changed",
+		"session.permissions_changed", "session.auto_mode_resolved", "session.usage_checkpoint", "session.compaction_start",
+		"session.plan_changed", "session.task_complete", "session.title_changed", "session.truncation",
+		"session.workspace_file_changed":
+		return true
+	}
+	return false
+}

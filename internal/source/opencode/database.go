@@ -1,0 +1,141 @@
+package opencode
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/ballast/ballast/internal/jsonl"
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/source"
+)
+
+// A database has the tables of version 1 (session, message, part), of version 2
+// (session_v2, session_message), or both. The upgrade copies messages under the same
+// ids but drops the usage of compactions, so the old row stands.
+type database struct {
+	in     *source.Input
+	tx     *sql.Tx
+	tables map[string]bool
+}
+
+func readDatabase(in *source.Input) (logs []*session.Log, err error) {
+	err = withSnapshot(in.Path, func(tx *sql.Tx) error {
+		logs, in.Notes = nil, source.Notes{}
+		db := &database{in: in, tx: tx, tables: map[string]bool{}}
+		conversations, err := db.conversations()
+		if err != nil {
+			return err
+		}
+		for _, c := range conversations {
+			if err := db.load(&c); err != nil {
+				in.Notes.Skip(0, fmt.Errorf("session %s: %w", c.id, err))
+				continue
+			}
+			for _, l := range c.record(in) {
+				l.Key = c.id
+				logs = append(logs, l)
+			}
+		}
+		return nil
+	})
+	return logs, err
+}
+
+// each calls fn after scanning each row of a query into dest.
+func (db *database) each(query string, args, dest []any, fn func()) error {
+	rows, err := db.tx.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(dest...); err != nil {
+			return err
+		}
+		fn()
+	}
+	return rows.Err()
+}
+
+// conversations returns every session, without its messages.
+func (db *database) conversations() ([]conversation, error) {
+	var name string
+	err := db.each(`SELECT name FROM sqlite_master WHERE type = 'table'`, nil, []any{&name}, func() { db.tables[name] = true })
+	if err != nil {
+		return nil, err
+	}
+	old, current := db.tables["session"] && db.tables["message"], db.tables["session_v2"]
+	if !old && !current || current && !db.tables["session_message"] {
+		return nil, errors.New("the database does not have OpenCode's tables of sessions and messages")
+	}
+	var all []conversation
+	seen := map[string]bool{}
+	for _, table := range [...]string{"session_v2", "session"} {
+		if !db.tables[table] {
+			continue
+		}
+		var c conversation
+		err := db.each(`SELECT id, ifnull(parent_id, ''), ifnull(directory, ''), ifnull(version, ''), CAST(ifnull(time_created, 0) AS INTEGER)
+			FROM `+table+` WHERE id IS NOT NULL ORDER BY id`, nil, []any{&c.id, &c.parent, &c.directory, &c.version, &c.created}, func() {
+			if !seen[c.id] {
+				seen[c.id], all = true, append(all, c)
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (db *database) load(c *conversation) error {
+	byID := map[string]*message{}
+	if db.tables["message"] {
+		if err := db.loadMessages(c, byID); err != nil {
+			return err
+		}
+	}
+	if db.tables["session_v2"] { // version 1 has a session_message table too, but does not use it
+		err := db.documents(`SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq`, c, func(id, kind string, data jsonl.Value) {
+			if byID[id] == nil {
+				c.messages = append(c.messages, newRow(id, kind, data))
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if len(byID) > 0 {
+		c.sortByTime()
+	}
+	return nil
+}
+
+func (db *database) loadMessages(c *conversation, byID map[string]*message) error {
+	err := db.documents(`SELECT id, '', data FROM message WHERE session_id = ? ORDER BY id`, c, func(id, _ string, data jsonl.Value) {
+		byID[id] = newMessage(id, data)
+		c.messages = append(c.messages, byID[id])
+	})
+	if err != nil {
+		return err
+	}
+	return db.documents(`SELECT id, message_id, data FROM part WHERE session_id = ? ORDER BY id`, c, func(_, owner string, data jsonl.Value) {
+		if m := byID[owner]; m != nil {
+			m.parts = append(m.parts, data)
+		}
+	})
+}
+
+// documents runs a query for one session's rows of an id, another text and some JSON.
+func (db *database) documents(query string, c *conversation, fn func(id, other string, data jsonl.Value)) error {
+	var id, other string
+	var data []byte
+	return db.each(query, []any{c.id}, []any{&id, &other, &data}, func() {
+		if v, err := jsonl.Parse(data); err != nil {
+			db.in.Notes.Skip(0, fmt.Errorf("%s: %w", id, err))
+		} else {
+			fn(id, other, v)
+		}
+	})
+}

@@ -1,0 +1,197 @@
+package pi
+
+import (
+	"cmp"
+	"encoding/binary"
+
+	"github.com/ballast/ballast/internal/jsonl"
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/source"
+	"github.com/ballast/ballast/internal/source/field"
+)
+
+type reader struct {
+	in   *source.Input
+	rec  *source.Recorder
+	seen map[session.Hash]bool
+
+	// started is when the session began; older entries are a fork's copies. It is the
+	// whole of the log's State.
+	started session.Millis
+}
+
+// An entry is one line.
+type entry struct {
+	jsonl.Value
+	id   session.Hash
+	time session.Millis
+}
+
+func read(in *source.Input) ([]*session.Log, error) {
+	rd := &reader{in: in, rec: in.NewRecorder(), seen: map[session.Hash]bool{}}
+	for _, id := range rd.rec.Records {
+		rd.seen[id] = true
+	}
+	if len(rd.rec.State) == 8 {
+		rd.started = session.Millis(binary.LittleEndian.Uint64(rd.rec.State))
+	}
+	if err := in.Records(source.Values(rd.apply)); err != nil {
+		return nil, err
+	}
+	rd.rec.ID = cmp.Or(rd.rec.ID, sessionOf(in.Path))
+	rd.rec.State = binary.LittleEndian.AppendUint64(nil, uint64(rd.started))
+	return rd.rec.Finish(), nil
+}
+
+func (rd *reader) apply(v jsonl.Value) error {
+	kind, stamp, id := v.Get("type").Str(), v.Get("timestamp"), v.Get("id").Bytes()
+	if rd.in.Salvaged && (kind == "" || !stamp.Exists()) {
+		return nil
+	}
+	if len(id) == 0 {
+		id = v // the first format had no ids
+	}
+	e := entry{v, source.ID(id, stamp), field.Time(stamp)}
+	if rd.seen[e.id] {
+		return nil
+	}
+	rd.seen[e.id] = true
+	rd.rec.Records = append(rd.rec.Records, e.id)
+
+	switch kind {
+	case "session":
+		rd.rec.ID, rd.rec.Project, rd.started = v.Get("id").Str(), v.Get("cwd").Str(), e.time
+		rd.rec.Parent = sessionOf(field.First(v, "parentSession", "branchedFrom").Str())
+	case "message":
+		return rd.message(e, v.Get("message"))
+	case "compaction":
+		t := rd.rec.Main()
+		t.Compact(session.Compaction{Time: e.time, Before: field.Tokens(v.Get("tokensBefore"))})
+		t.Item(session.Summary, "", v.Get("summary").TextLen(), 0)
+		return rd.sideCall(source.PurposeCompaction, e)
+	case "branch_summary":
+		rd.rec.Main().Item(session.Attachment, "branch summary", v.Get("summary").TextLen(), 0)
+		return rd.sideCall("branch summary", e)
+	case "usage":
+		return rd.sideCall("background", e)
+	case "custom_message":
+		rd.extension(v)
+	case "model_change", "thinking_level_change", "custom", "label", "session_info", "context_edit":
+	default:
+		rd.in.Unknown(kind)
+	}
+	return nil
+}
+
+func (rd *reader) message(e entry, m jsonl.Value) error {
+	t := rd.rec.Main()
+	switch role := m.Get("role").Str(); role {
+	case "assistant":
+		return rd.assistant(t, e, m)
+	case "user":
+		t.Prompt(field.Content(m.Get("content")))
+	case "toolResult":
+		text, images := field.Content(m.Get("content"))
+		t.Result(m.Get("toolCallId").Bytes(), source.Result{Text: text, Images: images, Failed: m.Get("isError").Bool()})
+	case "system":
+		rd.system(t, m)
+	case "bashExecution":
+		if !m.Get("excludeFromContext").Bool() {
+			t.Item(session.Attachment, "local command", m.Get("command").TextLen()+m.Get("output").TextLen(), 0)
+		}
+	case "custom", "hookMessage":
+		rd.extension(m)
+	default:
+		rd.in.Unknown("message/" + role)
+	}
+	return nil
+}
+
+// system records the prefix. Later system messages restate or amend it.
+func (rd *reader) system(t *source.Thread, m jsonl.Value) {
+	if len(t.Calls) > 0 {
+		return
+	}
+	t.Item(session.SystemPrompt, "", m.Get("content").TextLen()+m.Get("sections").TextLen(), 0)
+	for tool := range m.Get("toolsAdded").Elements() {
+		t.Item(session.ToolDefinition, tool.Get("name").Str(), tool.TextLen(), 0)
+	}
+}
+
+func (rd *reader) extension(v jsonl.Value) {
+	text, images := field.Content(v.Get("content"))
+	rd.rec.Main().Item(session.Attachment, "extension", len(text), images)
+}
+
+func (rd *reader) assistant(t *source.Thread, e entry, m jsonl.Value) error {
+	call := t.Next()
+	if c := rd.call(e, m); c.Usage != (session.Usage{}) {
+		var err error
+		if call, err = t.Call(c); err != nil {
+			return err
+		}
+	} else if stop := m.Get("stopReason"); stop.Is("error") || stop.Is("aborted") {
+		return nil // a failed request, which is not sent again
+	}
+	for block := range m.Get("content").Elements() {
+		switch block.Get("type").Str() {
+		case "text":
+			t.Reply(call, block.Get("text").Bytes())
+		case "thinking":
+			t.Thinking(call, block.Get("thinking").TextLen())
+		case "toolCall":
+			t.Tool(call, rd.toolUse(block))
+		}
+	}
+	return nil
+}
+
+func (rd *reader) sideCall(purpose string, e entry) error {
+	c := rd.call(e, e.Value)
+	if c.Usage == (session.Usage{}) {
+		return nil
+	}
+	if last := rd.rec.Main().Last(); c.Model == "" && last != nil {
+		c.Model = last.Model
+	}
+	_, err := rd.rec.Side(purpose).Call(c)
+	return err
+}
+
+// call reads the model and the usage that holder has.
+func (rd *reader) call(e entry, holder jsonl.Value) session.Call {
+	u := holder.Get("usage")
+	count := func(name string) session.Tokens { return field.Tokens(u.Get(name)) }
+	return session.Call{
+		ID: e.id, Time: e.time, Model: rd.rec.Intern(holder.Get("model").Bytes()),
+		Inherited: rd.rec.Parent != "" && e.time < rd.started,
+		Usage: session.Usage{
+			Input: count("input"), CacheRead: count("cacheRead"), CacheWrite: count("cacheWrite"),
+			CacheWrite1h: count("cacheWrite1h"), Output: count("output"), Reasoning: count("reasoning"),
+		},
+	}
+}
+
+func (rd *reader) toolUse(block jsonl.Value) source.ToolUse {
+	args := block.Get("arguments")
+	use := source.ToolUse{ID: block.Get("id").Str(), Name: rd.rec.Intern(block.Get("name").Bytes()), Input: args}
+	switch use.Name {
+	case "read":
+		use.Kind, use.Path, use.Lines = session.Read, args.Get("path").Str(), field.Span(args.Get("offset"), args.Get("limit"))
+	case "edit":
+		use.Kind, use.Path = session.Edit, args.Get("path").Str()
+	case "write":
+		use.Kind, use.Path = session.Write, args.Get("path").Str()
+	case "bash", "powershell":
+		use.Kind, use.Command = session.Shell, args.Get("command").Str()
+	case "grep", "find", "ls":
+		use.Kind = session.Search
+	case "subagent":
+		use.Kind = session.Delegate
+	default:
+		if _, ok := session.MCPServer(use.Name); ok {
+			use.Kind = session.MCP
+		}
+	}
+	return use
+}

@@ -1,0 +1,88 @@
+// Package taskfolder reads the task folders of Cline's editor extension and of its
+// forks, Roo Code and Kilo Code.
+//
+// A task's usage is in ui_messages.json and its conversation in a second file. Nothing
+// joins the two but times or positions, so the usage is read in full even when the
+// conversation is lost or cannot be lined up with it.
+package taskfolder
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/ballast/ballast/internal/config"
+	"github.com/ballast/ballast/internal/source/field"
+)
+
+// An Extension is one of the editor extensions, by its marketplace id.
+type Extension string
+
+// The extensions that write task folders.
+const (
+	Cline Extension = "saoudrizwan.claude-dev"
+	Roo   Extension = "rooveterinaryinc.roo-cline"
+	Kilo  Extension = "kilocode.kilo-code"
+)
+
+// The files of a task.
+const (
+	eventsFile       = "ui_messages.json"
+	conversationFile = "api_conversation_history.json"
+	itemFile         = "history_item.json"  // Roo Code: workspace and parent task
+	metadataFile     = "task_metadata.json" // Cline: the models used
+)
+
+// Roots returns the extension's tasks in VS Code, and in every other editor built on
+// it that has some.
+func (x Extension) Roots(env config.Env) []string {
+	tasks := func(editor string) string { return field.Under(editor, "User", "globalStorage", string(x), "tasks") }
+	bases := map[string]string{
+		"linux":   cmp.Or(env("XDG_CONFIG_HOME"), env.InHome(".config")),
+		"darwin":  env.InHome("Library", "Application Support"),
+		"windows": cmp.Or(env("APPDATA"), env.InHome("AppData", "Roaming")),
+	}
+	editors := []string{env.InHome(".vscode-server", "data"), env.InHome(".cursor-server", "data")}
+	for _, base := range bases {
+		entries, _ := os.ReadDir(base) // most are another system's
+		for _, e := range entries {
+			editors = append(editors, filepath.Join(base, e.Name()))
+		}
+	}
+	roots := []string{tasks(field.Under(cmp.Or(bases[runtime.GOOS], bases["linux"]), "Code"))}
+	for _, editor := range editors {
+		if _, err := os.Stat(tasks(editor)); err == nil {
+			roots = append(roots, tasks(editor))
+		}
+	}
+	slices.Sort(roots)
+	return slices.Compact(roots)
+}
+
+// Wants reports whether a file is the one that stands for its task.
+func Wants(path string) bool { return filepath.Base(path) == eventsFile }
+
+// Recognize goes by the folder above tasks. For a task that was moved, it goes by a
+// field that only the forks write.
+func (x Extension) Recognize(path string, head []byte) bool {
+	if !Wants(path) {
+		return false
+	}
+	switch owner := Extension(strings.ToLower(field.Folder(path, 3))); {
+	case owner == Cline, owner == Roo, owner == Kilo:
+		return x == owner
+	case strings.Contains(string(head), "apiProtocol"):
+		return x == Roo
+	}
+	return x == Cline
+}
+
+// Companions returns a task's other files.
+func Companions(path string) []string {
+	return []string{beside(path, conversationFile), beside(path, itemFile), beside(path, metadataFile)}
+}
+
+func beside(path, name string) string { return filepath.Join(filepath.Dir(path), name) }
