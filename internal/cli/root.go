@@ -64,6 +64,7 @@ func (a *App) Command() *cobra.Command {
 		a.uninstallCommand(),
 		a.statuslineCommand(),
 		a.hookCommand(),
+		a.mcpCommand(),
 		a.doctorCommand(),
 	)
 	root.AddCommand(a.refreshCommand())

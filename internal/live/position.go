@@ -21,6 +21,10 @@ const (
 	recentCalls = 48
 )
 
+// maxPrefix is the largest first context that is taken for the start-up prefix. One
+// above it carries a conversation that is in another file.
+const maxPrefix session.Tokens = 100_000
+
 // A Position is how a thread stood at the end of its transcript.
 type Position struct {
 	Path     string `json:"path"`
@@ -39,7 +43,7 @@ type Position struct {
 	CacheTTL time.Duration  `json:"cache_ttl"` // of the latest write; zero if unknown
 
 	Peak session.Tokens `json:"peak"`
-	Base session.Tokens `json:"base"` // the thread's first context, if that was seen
+	Base session.Tokens `json:"base"` // the start-up prefix, if the first call was seen
 
 	// Compacted says that no call has followed the latest compaction, which left Kept
 	// tokens beside the prefix. Epoch changes with every compaction.
@@ -156,7 +160,7 @@ func (p *Position) Follow(t *session.Thread, prices *price.Table) {
 }
 
 func (p *Position) call(c *session.Call, prices *price.Table) {
-	if p.Context == 0 && !p.Partial {
+	if p.Context == 0 && !p.Partial && c.Context <= maxPrefix {
 		p.Base = c.Context
 	}
 	// A fall this steep is a compaction in bytes that were skipped, or one unrecorded.

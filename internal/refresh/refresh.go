@@ -21,9 +21,6 @@ import (
 )
 
 const (
-	// Chore is the name under which the store knows when the last pass was.
-	Chore = "refresh"
-
 	timeLimit  = 15 * time.Minute
 	mostPasses = 5
 	keepState  = 7 * 24 * time.Hour
@@ -96,7 +93,7 @@ func runPass(ctx context.Context, store *live.Store) error {
 		return err
 	}
 	defer p.data.Close()
-	store.Due(Chore, 0)
+	store.Due(live.RefreshCommand, 0) // so that doctor can say when
 	p.profile = live.Learn(p.data.Whole, store.Now)
 	p.profile.SavedUSD = store.Profile().SavedUSD
 

@@ -1,0 +1,108 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ballast/ballast/internal/analysis/footprint"
+	"github.com/ballast/ballast/internal/live"
+	"github.com/ballast/ballast/internal/meter"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/repoindex"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+// The sizes of answers.
+const (
+	footprintRows = 12
+	mostResults   = 20
+	outlineBytes  = 8000
+)
+
+func (s *Server) addTools(server *sdk.Server) {
+	add(server, "status", "This session's context size, cost and cache state.", s.status)
+	add(server, "footprints", "What this session's context has cost, by item.", s.footprints)
+	add(server, "find", "Rank project files and lines for a symbol, question or stack trace.", s.find)
+	add(server, "outline", "A file's symbols with line ranges, to read only a part of it.", s.outline)
+}
+
+func (s *Server) active() (*live.Session, error) {
+	store, err := live.Open(s.Env, s.Now())
+	if err != nil {
+		return nil, err
+	}
+	return store.Active(s.Dir, ""), nil
+}
+
+func (s *Server) status(context.Context, struct{}) (string, error) {
+	session, err := s.active()
+	if err != nil {
+		return "", err
+	}
+	layout, err := meter.NewLayout("fill,turns,next,cache,spend,budget", nil)
+	return cmp.Or(layout.Line(meter.Read(session, live.Report{}), meter.Plain), "No call has been recorded in the last 30 minutes."), err
+}
+
+type footprintsArgs struct {
+	By   footprint.By `json:"by,omitempty" jsonschema:"kind, tool, file, command, mcp-server, subagent or project"`
+	Days uint16       `json:"days,omitempty" jsonschema:"cover all sessions of the last days instead"`
+}
+
+func (s *Server) footprints(ctx context.Context, args footprintsArgs) (string, error) {
+	by := cmp.Or(args.By, footprint.Groupings()[0])
+	if !slices.Contains(footprint.Groupings(), by) {
+		return "", fmt.Errorf("by must be one of %v", footprint.Groupings())
+	}
+	scope := query.Scope{Since: strconv.Itoa(int(args.Days))}
+	if args.Days == 0 {
+		scope = query.Scope{Session: "last"}
+		if session, _ := s.active(); session != nil { // loading reports the same error
+			scope.Session, scope.Agent = session.ID, session.Agent
+		}
+	}
+	return s.history(ctx, scope, func(d *query.Data) (*doc.Doc, error) {
+		return report.Profile(query.Profile(d, by), footprintRows), nil
+	})
+}
+
+type findArgs struct {
+	Query string `json:"query"`
+	Limit int    `json:"limit,omitempty"`
+}
+
+func (s *Server) find(ctx context.Context, args findArgs) (string, error) {
+	where := query.Where{Dir: s.Dir}
+	result, err := query.Find(ctx, s.host(), where, args.Query, repoindex.Options{Limit: min(max(args.Limit, 0), mostResults)}, false)
+	if err != nil {
+		return "", err
+	}
+	d := report.Find(result)
+	if result.Root != s.Dir && len(result.Results) > 0 {
+		d.Printf("Paths start at %s", result.Root)
+	}
+	return text(d)
+}
+
+type outlineArgs struct {
+	Path string `json:"path"`
+}
+
+func (s *Server) outline(_ context.Context, args outlineArgs) (string, error) {
+	root, path, err := query.Where{Dir: s.Dir}.Inside(s.host(), args.Path)
+	if err != nil {
+		return "", err
+	}
+	result, err := query.Outline(filepath.Join(root, path))
+	if err != nil {
+		return "", err
+	}
+	result.Path = path
+	return text(report.Outline(result, outlineBytes))
+}
