@@ -19,9 +19,11 @@ const Date = "2026-12-25"
 var (
 	//go:embed anthropic.tsv
 	anthropicList string
+	//go:embed others.tsv
+	othersList string // written by tools/prices
 )
 
-func lists() []string { return []string{anthropicList} }
+func lists() []string { return []string{anthropicList, othersList} }
 
 // An Override changes or adds one model's prices, in dollars per million tokens.
 // What it leaves out stays as listed. For a model that is not listed, cache writes

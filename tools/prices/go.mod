@@ -1,0 +1,3 @@
+module github.com/ballast/ballast/tools/prices
+
+go 1.26
