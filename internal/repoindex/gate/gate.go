@@ -8,6 +8,7 @@
 package gate
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -98,6 +99,9 @@ func (r *Request) addClause(fields []string) {
 	}
 	r.change = r.change || inflectionOf(changing, verb)
 	r.question = r.question || terms.Set("how why which what").Has(verb) && !slices.ContainsFunc(rest, terms.Set("i much many").Has)
+	if slices.ContainsFunc(words, func(word string) bool { return inflectionOf(process, word) }) {
+		r.talk++
+	}
 	// "Can you fix..." is manners, not talk about the agent.
 	for i, word := range words {
 		if inflectionOf(conversation, word) && (word != "you" || i >= opening) {
@@ -169,7 +173,7 @@ func (r *Request) addWord(word string, inCode bool) {
 	case grammar.Has(word) || inflectionOf(conversation, word):
 	case inflectionOf(codeNouns, word):
 		r.code = true
-	case inflectionOf(everyday, word) || inflectionOf(tooling, word) || changing.Has(word):
+	case inflectionOf(everyday, word) || inflectionOf(tooling, word) || inflectionOf(process, word) || changing.Has(word):
 	default:
 		r.subjects = appendNew(r.subjects, word)
 	}
@@ -198,11 +202,10 @@ func inflectionOf(set terms.Set, word string) bool {
 
 // NeedsFiles weighs the request against the repository, and its best candidates there.
 func (r *Request) NeedsFiles(index *store.Reader, sorted []rank.Candidate) bool {
-	return r.evidence(index, sorted) >= threshold
+	// Words meet by chance more often the more files there are.
+	const threshold, perTenfold, smallRepository = 1.75, 0.5, 1000
+	return r.evidence(index, sorted) >= threshold+perTenfold*max(math.Log10(float64(index.Searchable)/smallRepository), 0)
 }
-
-// threshold is the evidence that a prompt needs to get files.
-const threshold = 1.75
 
 // evidence counts the signs that a request is about the best candidates, less the signs
 // that it is about something else. One subject word found there is worth about 1.

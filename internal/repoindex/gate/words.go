@@ -46,8 +46,11 @@ const (
 		lint linter main master npm origin pipeline pr prod production project release remote staging stash suite tag tests upstream`
 
 	// Tools of the trade are named in chores and in reports on them.
-	tooling terms.Set = `amend branch build cargo checkout ci commit compile conflict deploy diff eslint git github gitlab gofmt green install
-		lint linter master merge npm pip pnpm pr prettier pull push pytest rebase repo revert squash staging stash test yarn`
+	tooling terms.Set = `amend build cargo checkout comment compile conflict deploy diff eslint failure github gitlab gofmt green install issue
+		lint linter master merge npm pip pnpm prettier pull push pytest repo revert squash staging test yarn`
+
+	// process marks a clause that is about how changes travel, and not what is in them.
+	process terms.Set = `branch ci commit feedback git pr rebase review reviewer stash ticket worktree`
 
 	// politeness may come before a clause's verb.
 	politeness terms.Set = `ahead also can could finally first go just kindly lets let next now ok okay please pls quickly re will would yes you`
