@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -62,9 +63,12 @@ func (r Repo) checked() (began time.Time, state string) {
 	return time.Time{}, ""
 }
 
-const stampVersion = "v1 "
+const (
+	stampVersion   = "v1 "
+	stampExtension = ".checked"
+)
 
-func (r Repo) stampFile() string { return r.file + ".checked" }
+func (r Repo) stampFile() string { return r.file + stampExtension }
 
 func (r Repo) markChecked(began time.Time) {
 	stamp := stampVersion + strconv.FormatInt(began.UnixNano(), 10) + " " + r.state()
@@ -73,6 +77,23 @@ func (r Repo) markChecked(began time.Time) {
 
 // state sums up the index file and the repository's commits.
 func (r Repo) state() string { return fileStamp(r.file) + r.historyID() }
+
+// pruneCache removes the indexes that nobody has checked for a month, such as those of
+// deleted work trees, and what interrupted writes left behind.
+func pruneCache(dir string) {
+	const keepFor = 30 * 24 * time.Hour
+	old := func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || time.Since(info.ModTime()) > keepFor
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if strings.Contains(entry.Name(), indexExtension) && old(path) && old(path+stampExtension) {
+			_ = os.Remove(path) // another process may have got there first
+		}
+	}
+}
 
 func fileStamp(path string) string {
 	info, err := os.Stat(path)

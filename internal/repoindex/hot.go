@@ -80,25 +80,25 @@ func readRef(path string) string {
 }
 
 // activity returns each file's part in recent commits, from the old index if no commit
-// has been made since. If git fails, it clears meta.HistoryID so as to try again.
-func (r Repo) activity(ctx context.Context, old *store.Reader, meta *store.Meta) map[string]store.Activity {
-	activity := map[string]store.Activity{}
-	switch meta.HistoryID {
-	case "":
-	case old.HistoryID:
-		for id := range old.Len() {
-			if f := old.File(id); f.Commits > 0 {
-				activity[f.Path] = f.Activity
-			}
-		}
-	default:
+// has been made since. If git fails, the id is empty, so that the next refresh tries again.
+func (r Repo) activity(ctx context.Context, old *store.Reader) (activity map[string]store.Activity, historyID string) {
+	if historyID = r.historyID(); historyID == "" {
+		return nil, ""
+	}
+	if historyID != old.HistoryID {
 		log, err := r.gitLog(ctx)
 		if err != nil {
-			meta.HistoryID = ""
+			return nil, ""
 		}
-		activity = parseLog(log)
+		return parseLog(log), historyID
 	}
-	return activity
+	activity = map[string]store.Activity{}
+	for id := range old.Len() {
+		if f := old.File(id); f.Commits > 0 {
+			activity[f.Path] = f.Activity
+		}
+	}
+	return activity, historyID
 }
 
 func (r Repo) gitLog(ctx context.Context) (string, error) {

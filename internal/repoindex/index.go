@@ -33,6 +33,8 @@ var (
 	ErrTooBig = errors.New("too big to index")
 )
 
+const indexExtension = ".idx"
+
 // Repo is a folder that can be indexed.
 type Repo struct {
 	Root  string // absolute, with links resolved
@@ -71,7 +73,7 @@ func At(cacheDir, dir string) (Repo, error) {
 		return Repo{}, fmt.Errorf("find the repository: %s is not a folder", dir)
 	}
 	_, inGit := walk.WorkTree(root)
-	name := strconv.FormatUint(xxh3.HashString(root), 16) + ".idx"
+	name := strconv.FormatUint(xxh3.HashString(root), 16) + indexExtension
 	return Repo{Root: root, InGit: inGit, file: filepath.Join(cacheDir, "index", name)}, nil
 }
 

@@ -66,6 +66,7 @@ func (r Repo) Rebuild(ctx context.Context, limits Limits) (Stats, error) {
 	if err != nil {
 		return Stats{}, err
 	}
+	pruneCache(filepath.Dir(r.file))
 	stats, err := r.update(ctx, limits, empty)
 	stats.Rebuilt = true
 	return stats, err
@@ -78,27 +79,19 @@ func (r Repo) update(ctx context.Context, limits Limits, old *store.Reader) (Sta
 		return Stats{}, err
 	}
 	kept, changed, removed := r.compare(old, listing.Files)
-	stats := Stats{Read: len(changed), Removed: removed, Unreadable: append([]string{}, listing.Unreadable...)}
-	meta := store.Meta{Root: r.Root, HistoryID: r.historyID()}
-	current := old
-	if len(changed) > 0 || removed > 0 || meta != old.Meta {
-		parts, unreadable, err := r.scanAll(ctx, changed)
-		if err != nil {
-			return Stats{}, err
-		}
-		stats.Unreadable = append(stats.Unreadable, unreadable...)
-		stats.Read -= len(unreadable)
-		activity := r.activity(ctx, old, &meta)
-		data, err := store.Merge(meta, append([]*store.Reader{old}, parts...), func(part *store.Reader, f *store.File) bool {
+	parts, unreadable, err := r.scanAll(ctx, changed)
+	if err != nil {
+		return Stats{}, err
+	}
+	stats := Stats{Read: len(changed) - len(unreadable), Removed: removed}
+	stats.Unreadable = append(append([]string{}, listing.Unreadable...), unreadable...)
+	activity, historyID := r.activity(ctx, old)
+	meta, current := store.Meta{Root: r.Root, HistoryID: historyID}, old
+	if stats.Read > 0 || len(kept) < int(old.Len()) || meta != old.Meta {
+		current, err = r.publish(meta, append([]*store.Reader{old}, parts...), func(part *store.Reader, f *store.File) bool {
 			f.Activity = activity[f.Path]
 			return part != old || kept[f.Path]
 		})
-		if err == nil {
-			current, err = store.New(data)
-		}
-		if err == nil {
-			err = atomicfile.WriteCache(r.file, data)
-		}
 		if err != nil {
 			return Stats{}, fmt.Errorf("index %s: %w", r.Root, err)
 		}
@@ -106,6 +99,18 @@ func (r Repo) update(ctx context.Context, limits Limits, old *store.Reader) (Sta
 	stats.Files, stats.Skipped, stats.SizeBytes = current.Searchable, int(current.Len())-current.Searchable, current.Size()
 	r.markChecked(began)
 	return stats, nil
+}
+
+// publish merges parts into the new index and renames it into place.
+func (r Repo) publish(meta store.Meta, parts []*store.Reader, keep func(*store.Reader, *store.File) bool) (*store.Reader, error) {
+	data, err := store.Merge(meta, parts, keep)
+	if err != nil {
+		return nil, err
+	}
+	if err := atomicfile.WriteCache(r.file, data); err != nil {
+		return nil, err
+	}
+	return store.New(data)
 }
 
 func (r Repo) list(limits Limits) (walk.Listing, error) {

@@ -22,7 +22,8 @@ import (
 type Request struct {
 	subjects   []string // words outside everyday English
 	names      []string // identifiers of several words, joined
-	talk       int      // marks of conversation
+	talk       int      // marks of conversation, in the clauses that have subjects
+	aside      bool     // another clause is a chore or only conversation
 	path       bool     // something is written like a file's name
 	change     bool     // a clause asks to change or find something
 	question   bool     // a clause asks how or why something happens
@@ -53,7 +54,7 @@ func Read(prompt string) *Request {
 
 // Empty reports whether nothing in the prompt could be about files.
 func (r *Request) Empty() bool {
-	return len(r.subjects) == 0 && len(r.names) == 0 && !r.path && !r.code && (r.talk > 0 || !r.change)
+	return len(r.subjects) == 0 && len(r.names) == 0 && !r.path && !r.code && (r.aside || !r.change)
 }
 
 // isForClient recognises slash commands, shell escapes and the client's own notices.
@@ -75,7 +76,7 @@ func clauses(prompt string) (all [][]string) {
 	for line := range strings.Lines(prompt) {
 		fields, start := strings.Fields(line), 0
 		for i, field := range fields {
-			if field == "and" || field == "then" || field == "but" || i == len(fields)-1 || strings.Contains(".,;!?", field[len(field)-1:]) {
+			if field == "and" || field == "then" || field == "but" || i == len(fields)-1 || strings.ContainsAny(field[len(field)-1:], ".,;!?") {
 				all, start = append(all, fields[start:i+1]), i+1
 			}
 		}
@@ -94,23 +95,36 @@ func (r *Request) addClause(fields []string) {
 	}
 	verb, rest := words[opening], words[opening+1:]
 	if isChore(verb, rest) {
-		r.talk++
+		r.aside = true
 		return
 	}
 	r.change = r.change || inflectionOf(changing, verb)
 	r.question = r.question || terms.Set("how why which what").Has(verb) && !slices.ContainsFunc(rest, terms.Set("i much many").Has)
+	talk := countTalk(words, opening)
+	before := len(r.subjects)
+	for _, field := range fields {
+		r.addField(field)
+	}
+	// "Thanks!" before a request takes nothing from it.
+	if len(r.subjects) > before {
+		r.talk += talk
+	} else if talk > 0 {
+		r.aside = true
+	}
+}
+
+// countTalk counts the marks of conversation in a clause whose verb is words[opening].
+func countTalk(words []string, opening int) (talk int) {
 	if slices.ContainsFunc(words, func(word string) bool { return inflectionOf(process, word) }) {
-		r.talk++
+		talk++
 	}
 	// "Can you fix..." is manners, not talk about the agent.
 	for i, word := range words {
 		if inflectionOf(conversation, word) && (word != "you" || i >= opening) {
-			r.talk++
+			talk++
 		}
 	}
-	for _, field := range fields {
-		r.addField(field)
-	}
+	return talk
 }
 
 // isChore reports whether a clause asks for a command to be run.
@@ -220,11 +234,12 @@ func (r *Request) evidence(index *store.Reader, sorted []rank.Candidate) float64
 			evidence += worth
 		}
 	}
-	count(best[0].Pin >= 0.5 && (r.path || r.talk == 0), 4)
+	count(best[0].Pin >= 0.5 && (r.path || r.talk == 0 && !r.aside), 4)
 	count(slices.ContainsFunc(r.names, func(name string) bool { return index.Lookup(terms.Word(name)).Files > 0 }), 1.5)
 	count(r.change, 1)
 	count(r.code, 1)
 	count(r.question, 0.5)
+	count(r.aside, -0.25)
 	count(slices.ContainsFunc(best, func(c rank.Candidate) bool { return c.Signals[rank.Phrases] > 0 }), 0.25)
 	return evidence - 0.75*float64(min(r.talk, 3))
 }

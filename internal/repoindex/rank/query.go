@@ -52,7 +52,8 @@ const (
 	backgroundName = 0.4
 )
 
-// asking is how people phrase a request, as opposed to what it is about.
+// asking is how people phrase a request, as opposed to what it is about. Its last line
+// names kinds of file, which wantedRole takes care of.
 const asking terms.Set = `about above actually add added adding adds after again all allow allows already also always am any
 	anything around aren avoid back because been before being better between both bug but can cannot change changed changes code
 	codebase correct correctly could couldn currently defined did didn do does doesn doing don done during each else ensure even every
@@ -61,7 +62,8 @@ const asking terms.Set = `about above actually add added adding adds after again
 	make makes making may maybe me might more most much must my need needed needs never no not now off once one only other our out over
 	own please problem properly rather re really repo responsible same see seems she should shouldn show since some something still such
 	support sure than their them then there these they thing things think those though through too under up us use used uses using
-	ve very via want wants wasn way well were what when where whether which while who why without won work works would wrong yet you your`
+	ve very via want wants wasn way well were what when where whether which while who why without won work works would wrong yet you your
+	doc docs documentation documented example examples test tested tests`
 
 // Parse takes a prompt apart.
 func Parse(prompt string) *Query {
@@ -80,7 +82,7 @@ func Parse(prompt string) *Query {
 	for line := range strings.Lines(rest) {
 		q.addLine(withoutForeignPaths(line), false, asking)
 	}
-	if len(q.terms) == 0 {
+	if !slices.ContainsFunc(q.terms, func(t queryTerm) bool { return !t.guessed }) {
 		q.addLine(headline, true, "") // such words are all there is to go on
 	}
 	return q
@@ -110,7 +112,7 @@ func (q *Query) addLine(line string, headline bool, ignored terms.Set) {
 				continue
 			}
 			previous = word
-			if len(words) == 1 && (ignored.Has(word) || q.wants != 0 && roleNamed(word) == q.wants) && !inCode(line, start, end) {
+			if len(words) == 1 && ignored.Has(word) && !inCode(line, start, end) {
 				q.sequence = append(q.sequence, gap)
 				continue
 			}

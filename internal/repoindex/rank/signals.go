@@ -106,7 +106,8 @@ func (s *search) load(v *view, file store.FileID, cursors []store.Postings) {
 	v.anywhere, v.inSymbols, v.inPath = 0, 0, 0
 	for i := range cursors {
 		p, bit := &cursors[i], termSet(1)<<i
-		for p.File < file && p.Next() { //nolint:revive // the condition does the work
+		for more := true; more && p.File < file; {
+			more = p.Next()
 		}
 		v.positions[i] = v.positions[i][:0]
 		if p.File != file {
@@ -119,7 +120,7 @@ func (s *search) load(v *view, file store.FileID, cursors []store.Postings) {
 		if p.Fields&(store.InName|store.InFolder) != 0 {
 			v.inPath |= bit
 		}
-		v.positions[i] = p.Positions.Decode(v.positions[i])
+		v.positions[i] = p.Positions().Decode(v.positions[i])
 		line := 0
 		for _, at := range v.positions[i] {
 			for v.lineEnds[line] <= at {

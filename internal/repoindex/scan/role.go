@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ballast/ballast/internal/outline"
@@ -92,14 +93,7 @@ func roleOfPath(file string) store.Role {
 	lower := strings.ToLower(file)
 	dir, name := path.Split(lower)
 	folders := strings.Split(dir, "/")
-	inside := func(set terms.Set) bool {
-		for _, folder := range folders {
-			if set.Has(folder) {
-				return true
-			}
-		}
-		return false
-	}
+	inside := func(set terms.Set) bool { return slices.ContainsFunc(folders, set.Has) }
 	ext := path.Ext(name)
 	switch {
 	case inside(vendorFolders):
@@ -110,7 +104,7 @@ func roleOfPath(file string) store.Role {
 		return store.Test
 	case isProse(name):
 		return store.Doc
-	case inside(exampleFolders) && folders[0] != "src": // src/main/java/com/example is a package
+	case inside(exampleFolders) && !slices.Contains(folders, "main"): // src/main/java/com/example is a package
 		return store.Example
 	case strings.HasSuffix(name, ".d.ts") || terms.Set(".h .hh .hpp .hxx .pyi").Has(ext):
 		return store.Header

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -230,26 +231,44 @@ type Postings struct {
 	Files int // how many there are in all
 
 	// The current file, after Next.
-	File      FileID
-	Count     int // occurrences in its body
-	Fields    Fields
-	Positions Positions
+	File   FileID
+	Count  int // occurrences in its body
+	Fields Fields
 
-	entries, positions cursor
+	entries, positions               []byte
+	entryAt, positionAt, positionEnd int
 }
 
-// Next moves to the next file and reports whether there is one.
+// Next moves to the next file and reports whether there is one. It runs for every
+// posting of a query, so it steps offsets and not slices (BenchmarkSuggest).
 func (p *Postings) Next() bool {
-	if len(p.entries) == 0 {
+	if p.entryAt == len(p.entries) {
 		return false
 	}
-	p.File += FileID(p.entries.uvarint())
-	packed := p.entries.int()
-	p.Count, p.Fields, p.Positions = packed>>fieldBits, Fields(packed&(1<<fieldBits-1)), nil
-	if p.Count > 0 {
-		p.Positions = p.positions.take(p.entries.int())
+	gap, at := uvarintAt(p.entries, p.entryAt)
+	packed, at := uvarintAt(p.entries, at)
+	size := uint32(0)
+	if packed>>fieldBits > 0 {
+		size, at = uvarintAt(p.entries, at)
 	}
+	p.File, p.Count, p.Fields = p.File+FileID(gap), int(packed>>fieldBits), Fields(packed&(1<<fieldBits-1))
+	p.entryAt, p.positionAt, p.positionEnd = at, p.positionEnd, p.positionEnd+int(size)
 	return true
+}
+
+// Positions returns where the term is in the current file.
+func (p *Postings) Positions() Positions { return p.positions[p.positionAt:p.positionEnd] }
+
+// uvarintAt is small enough to be inlined, unlike binary.Uvarint.
+func uvarintAt(b []byte, at int) (v uint32, next int) {
+	for shift := 0; ; shift += 7 {
+		c := b[at]
+		at++
+		v |= uint32(c&0x7F) << (shift & 31)
+		if c < 0x80 {
+			return v, at
+		}
+	}
 }
 
 // Positions are the places of one term in one file, still encoded.
@@ -257,10 +276,12 @@ type Positions []byte
 
 // Decode appends the positions to dst in rising order.
 func (p Positions) Decode(dst []uint32) []uint32 {
-	at := uint32(0)
-	for c := cursor(p); len(c) > 0; {
-		at += uint32(c.uvarint())
-		dst = append(dst, at)
+	dst = slices.Grow(dst, len(p))
+	var position, gap uint32
+	for at := 0; at < len(p); {
+		gap, at = uvarintAt(p, at)
+		position += gap
+		dst = append(dst, position)
 	}
 	return dst
 }

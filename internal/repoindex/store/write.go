@@ -159,8 +159,8 @@ type mergedList struct {
 func (l *mergedList) add(p Postings, renumbered []FileID) {
 	for p.Next() {
 		if id := renumbered[p.File]; id != dropped {
-			l.entries = appendEntry(l.entries, id-l.last, p.Count, p.Fields, len(p.Positions))
-			l.positions = append(l.positions, p.Positions...)
+			l.entries = appendEntry(l.entries, id-l.last, p.Count, p.Fields, len(p.Positions()))
+			l.positions = append(l.positions, p.Positions()...)
 			l.files++
 			l.last = id
 		}

@@ -153,10 +153,13 @@ type Set string
 
 // Has reports whether word is in the set.
 func (s Set) Has(word string) bool {
-	for text, at := string(s), 0; word != ""; {
+	if word == "" || strings.ContainsAny(word, " \n") {
+		return false
+	}
+	for text, at := string(s), 0; ; {
 		i := strings.Index(text[at:], word)
 		if i < 0 {
-			break
+			return false
 		}
 		start := at + i
 		at = start + len(word)
@@ -164,5 +167,4 @@ func (s Set) Has(word string) bool {
 			return true
 		}
 	}
-	return false
 }

@@ -56,8 +56,7 @@ func trimUnescapedSpaces(line string) string {
 // ignore applies the last rule that matches. Every rule's base is a prefix of path.
 func (rules ignoreRules) ignore(path string, isDir bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
-	for i := len(rules) - 1; i >= 0; i-- {
-		rule := &rules[i]
+	for _, rule := range slices.Backward(rules) {
 		if rule.dirOnly && !isDir {
 			continue
 		}
