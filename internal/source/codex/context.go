@@ -184,6 +184,9 @@ const mostTools = 1000
 func (rd *reader) compacted(r *row) {
 	t := rd.thread()
 	c := session.Compaction{Time: session.MillisOf(r.timestamp.Time())}
+	if n := len(t.Compactions); n > 0 && t.Compactions[n-1].Time == c.Time && t.CompactedAt(t.Next()) {
+		return // written twice
+	}
 	if last := t.Last(); last != nil {
 		c.Before = last.Context
 	}

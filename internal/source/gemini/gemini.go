@@ -30,7 +30,7 @@ func Importer() *source.Importer {
 		Version:    1,
 		Roots:      roots,
 		Wants:      Wants,
-		Recognize:  Recognize,
+		Recognize:  func(path string, head []byte) bool { return IsChat(path, head) && !IsQwens(path, head) },
 		Companions: companions,
 		Read:       Read,
 		Resumable:  true,
@@ -59,14 +59,20 @@ func Wants(path string) bool {
 	return false
 }
 
-// Recognize reports whether a file is a chat, by its header or else by its place.
-func Recognize(path string, head []byte) bool {
+// IsChat reports whether a file is a chat, by its header or else by its place.
+func IsChat(path string, head []byte) bool {
 	has := func(s string) bool { return bytes.Contains(head, []byte(s)) }
 	if has(`"projectHash"`) && has(`"sessionId"`) && has(`"startTime"`) {
 		return true
 	}
 	dir := projectDir(path)
 	return dir != "" && filepath.Base(filepath.Dir(dir)) == "tmp" && has(`{`) && !has(`"parentUuid"`)
+}
+
+// IsQwens reports whether a chat was written by an early Qwen Code.
+func IsQwens(path string, head []byte) bool {
+	return strings.Contains(filepath.ToSlash(path), "/.qwen/") ||
+		bytes.Contains(head, []byte(`"type": "qwen"`)) || bytes.Contains(head, []byte(`"type":"qwen"`))
 }
 
 // projectDir returns <dir> of <dir>/chats/<chat> or <dir>/chats/<parent>/<chat>.

@@ -22,8 +22,7 @@ import (
 // Agent is Qwen Code's name in flags and JSON.
 const Agent = "qwen"
 
-// Importer returns the importer for Qwen Code. It must be offered a file before Gemini
-// CLI's, whose format its first versions wrote.
+// Importer returns the importer for Qwen Code.
 func Importer() *source.Importer {
 	return &source.Importer{
 		Agent:      Agent,
@@ -46,20 +45,21 @@ func roots(env config.Env) []string {
 	return []string{filepath.Join(home, "projects"), filepath.Join(home, "tmp")}
 }
 
+// isDocument reports whether a file is in the form that Gemini CLI and the first versions
+// of Qwen Code shared.
 func isDocument(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
 
 func recognize(path string, head []byte) bool {
 	has := func(s string) bool { return bytes.Contains(head, []byte(s)) }
-	atHome := strings.Contains(filepath.ToSlash(path), "/.qwen/")
 	if isDocument(path) {
-		return gemini.Recognize(path, head) && (atHome || has(`"type": "qwen"`) || has(`"type":"qwen"`))
+		return gemini.IsChat(path, head) && gemini.IsQwens(path, head)
 	}
 	// The lines look like Claude Code's, but a message has parts where that has content.
 	first, _, _ := bytes.Cut(head, []byte(`"content"`))
 	if has(`"parentUuid"`) && (bytes.Contains(first, []byte(`"parts"`)) || bytes.Contains(first, []byte(`"systemPayload"`))) {
 		return true
 	}
-	return atHome && filepath.Base(filepath.Dir(path)) == "chats" && has(`{"`)
+	return strings.Contains(filepath.ToSlash(path), "/.qwen/") && filepath.Base(filepath.Dir(path)) == "chats" && has(`{"`)
 }
 
 // companions returns the file beside a subagent's transcript that names its model.
