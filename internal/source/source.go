@@ -131,6 +131,9 @@ func (r *Reader) Resume(prior *File) *File {
 }
 
 func (r *Reader) recognize(path string) (*Importer, *File) {
+	if isEditorState(path) {
+		return nil, &File{Path: path, Skipped: "an editor's state database is never opened: it holds login tokens"}
+	}
 	head, err := readEnd(path, false)
 	if err != nil {
 		return nil, failed(path, "", err)
@@ -185,6 +188,15 @@ func readEnd(path string, last bool) ([]byte, error) {
 		err = nil
 	}
 	return head[:n], err
+}
+
+// isEditorState reports whether path is, or links to, the database in which Cursor and
+// other editors built on VS Code keep their state.
+func isEditorState(path string) bool {
+	if target, err := os.Readlink(path); err == nil {
+		path = target
+	}
+	return strings.HasPrefix(strings.ToLower(filepath.Base(path)), "state.vscdb")
 }
 
 // Open opens a regular file for reading. It refuses a pipe or a device, on which

@@ -26,6 +26,7 @@ const planted = "PLANTED"
 // SQLite database x.
 type fixture struct {
 	name, agent, want, path string
+	threads                 []string // the expected [outline], if given
 	members                 []txtar.File
 }
 
@@ -43,6 +44,8 @@ func fixtures(t testing.TB) []*fixture {
 				f.want = strings.TrimSpace(want)
 			} else if path, ok := strings.CutPrefix(line, "path: "); ok {
 				f.path = strings.TrimSpace(path)
+			} else if thread, ok := strings.CutPrefix(line, "thread: "); ok {
+				f.threads = append(f.threads, strings.TrimSpace(thread))
 			}
 		}
 		all = append(all, f)

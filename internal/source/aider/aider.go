@@ -27,7 +27,7 @@ func Importer() *source.Importer {
 	return &source.Importer{
 		Agent:     "aider",
 		Name:      "Aider",
-		Version:   1,
+		Version:   2,
 		Roots:     roots,
 		Wants:     func(path string) bool { return strings.HasSuffix(path, "aider.chat.history.md") },
 		Recognize: recognize,
@@ -55,6 +55,7 @@ type chat struct {
 	model   string
 
 	prompt, reply []byte // so far
+	asked         bool   // a response is due
 }
 
 func read(in *source.Input) ([]*session.Log, error) {
@@ -91,6 +92,7 @@ func read(in *source.Input) ([]*session.Log, error) {
 	var logs []*session.Log
 	for _, c := range chats {
 		c.endPrompt()
+		c.endUnreported()
 		logs = append(logs, c.rec.Finish()...)
 	}
 	return logs, nil
@@ -98,6 +100,7 @@ func read(in *source.Input) ([]*session.Log, error) {
 
 func (c *chat) line(line string, number int) {
 	if typed, ok := strings.CutPrefix(line, "####"); ok && (typed == "" || typed[0] == ' ') {
+		c.endUnreported()
 		c.prompt = append(append(c.prompt, strings.TrimPrefix(typed, " ")...), '\n')
 		return
 	}
@@ -118,14 +121,25 @@ func (c *chat) endPrompt() {
 	case name == "":
 	case name[0] != '/', name == "/ask", name == "/code", name == "/architect":
 		c.rec.Main().Prompt(text, 0)
+		c.asked = true
 	}
+}
+
+// endUnreported records a response that no line of counts follows, as in older
+// versions and after an interrupt. Only the size of its text is known.
+func (c *chat) endUnreported() {
+	const charsPerToken = 4
+	if n := len(bytes.TrimSpace(c.reply)); n > 0 && c.asked {
+		_ = c.call(session.Usage{Output: session.Tokens(n / charsPerToken)}) // a file's size is in range
+	}
+	c.reply = c.reply[:0]
 }
 
 func (c *chat) notice(text string) error {
 	label, rest, _ := strings.Cut(text, ": ")
 	switch {
 	case label == "Tokens":
-		return c.call(rest)
+		return c.report(rest)
 	case label == "Model", label == "Main model", label == "Models":
 		c.model, _, _ = strings.Cut(rest, " ")
 	case strings.HasPrefix(text, "Aider v"):
@@ -134,12 +148,13 @@ func (c *chat) notice(text string) error {
 		c.edit(strings.TrimPrefix(text, "Applied edit to "), session.Succeeded)
 	case strings.HasPrefix(text, "# ") && strings.Contains(text, "SEARCH/REPLACE block") && strings.Contains(text, "failed to match"):
 		c.edit("", session.Failed)
+		c.asked = true // Aider sends the error back
 	}
 	return nil
 }
 
-// call reads "2.0k sent, 1.1k cache write, 300 cache hit, 227 received. Cost: ...".
-func (c *chat) call(report string) error {
+// report reads "2.0k sent, 1.1k cache write, 300 cache hit, 227 received. Cost: ...".
+func (c *chat) report(report string) error {
 	report, _, complete := strings.Cut(report, " received")
 	if !complete {
 		return errBadReport
@@ -163,13 +178,17 @@ func (c *chat) call(report string) error {
 		}
 	}
 	u.Input = max(u.Input-u.CacheRead-u.CacheWrite, 0)
+	return c.call(u)
+}
+
+func (c *chat) call(u session.Usage) error {
 	t := c.rec.Main()
 	id := source.ID(fmt.Sprint("aider", c.rec.ID, t.Next(), u))
 	call, err := t.Call(session.Call{ID: id, Time: c.started, Model: c.model, Usage: u})
 	if err == nil {
 		t.Reply(call, bytes.TrimSpace(c.reply))
 	}
-	c.reply = c.reply[:0]
+	c.reply, c.asked = c.reply[:0], false
 	return err
 }
 
@@ -186,6 +205,7 @@ func parseCount(text string) (session.Tokens, bool) {
 
 // edit records a notice about an edit as a tool call of the last response.
 func (c *chat) edit(path string, outcome session.Outcome) {
+	c.endUnreported()
 	t := c.rec.Main()
 	id := strconv.Itoa(len(t.Tools))
 	t.Tool(max(t.Next()-1, 0), source.ToolUse{ID: id, Name: "edit", Kind: session.Edit, Path: path})
