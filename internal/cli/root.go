@@ -56,6 +56,7 @@ func (a *App) Command() *cobra.Command {
 	group("Act", // advise, whatif, evict, trim, audit
 		a.evictCommand(),
 		a.trimCommand(),
+		a.auditCommand(),
 	)
 
 	group("Live",

@@ -184,7 +184,7 @@ func FuzzParse(f *testing.F) {
 
 func BenchmarkParse(b *testing.B) {
 	for _, files := range samples(b) {
-		src := bytes.Repeat(files[0].Data, 100)
+		src := files[0].Data
 		b.Run(Language(files[0].Name), func(b *testing.B) {
 			b.SetBytes(int64(len(src)))
 			for b.Loop() {

@@ -85,7 +85,8 @@ func (p *parser) scriptWord(i int, where place) int {
 	case "describe", "it", "test", "suite", "context":
 		p.scriptTest(i)
 	}
-	if p.kind(i+1) == '=' {
+	// After a colon or an arrow, the word ends the type of a parameter with a default.
+	if p.kind(i+1) == '=' && !p.is(i-1, ":", "=>") {
 		if kind, body := p.scriptValue(i + 2); kind != "" {
 			first := p.pathStart(i)
 			p.add(p.text(i), kind, span{first, first, body, p.find(i+2, ",") - 1})

@@ -1,4 +1,4 @@
-// Package export writes results for other programs: JSON and CSV.
+// Package export writes results for other programs: JSON, CSV and Markdown.
 package export
 
 import (
