@@ -127,6 +127,8 @@ func requestRefresh(e *Event) (Answer, error) {
 	case e.Subagent != "":
 	case e.Kind == SessionEnd:
 		e.RequestRefresh(0)
+	case e.Kind == Stop:
+		e.RequestRefresh(live.RefreshInterval / 6)
 	default:
 		e.RequestRefresh(live.RefreshInterval)
 	}

@@ -42,13 +42,21 @@ func holds(project, dir string) bool {
 func (s *Store) touchedFiles() []source.Candidate {
 	files := s.reader().FindUsual(s.Env).Candidates
 	for i, c := range files {
-		if strings.HasSuffix(c.Path, ".db") { // SQLite writes to its log first
-			files[i].Modified = max(c.Modified, int64(session.MillisOf(modified(c.Path+"-wal")))*int64(time.Millisecond))
-		}
+		files[i].Modified = lastWrite(c.Path, c.Modified)
 	}
 	files = slices.DeleteFunc(files, func(c source.Candidate) bool { return s.Now.Sub(time.Unix(0, c.Modified)) > ActiveWithin })
 	slices.SortFunc(files, func(a, b source.Candidate) int { return cmp.Compare(b.Modified, a.Modified) })
 	return files
+}
+
+// lastWrite corrects a file's time, in Unix nanoseconds, for SQLite writing to its log first.
+func lastWrite(path string, own int64) int64 {
+	if strings.HasSuffix(path, ".db") {
+		if log := modified(path + "-wal"); !log.IsZero() {
+			return max(own, log.UnixNano())
+		}
+	}
+	return own
 }
 
 // identify returns the latest session that has its main thread in a file.

@@ -29,7 +29,7 @@ func (s *Session) limitWindow(window session.Tokens) session.Tokens {
 }
 
 // compactionPoint returns the context at which the agent compacts by itself: by its
-// own rule where that is known, else where it has been seen to, else the window.
+// settings where we can read them, else where it has been seen to, else by its default.
 func (s *Session) compactionPoint(window session.Tokens, habits Habits) session.Tokens {
 	switch {
 	case s.Agent == "claude" && window > claudeReplyRoom+claudeBuffer:
@@ -38,6 +38,10 @@ func (s *Session) compactionPoint(window session.Tokens, habits Habits) session.
 		return session.Tokens(habits.AutoShare * float64(window))
 	case s.Agent == "gemini":
 		return window / 2
+	case s.Agent == "qwen":
+		return window * 85 / 100
+	case s.Agent == "codex":
+		return window * 90 / 95 // it compacts at 90% of the model's window, and records 95%
 	}
 	return window
 }

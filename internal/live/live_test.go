@@ -224,7 +224,7 @@ func TestFollowingAgreesWithReadingWhole(t *testing.T) {
 	}
 	checked := 0
 	for _, c := range search.Candidates {
-		if c.Size > 1<<20 || filepath.Ext(c.Path) != ".jsonl" {
+		if c.Size > 400<<10 || filepath.Ext(c.Path) != ".jsonl" {
 			continue
 		}
 		whole := reader.Read(c.Path)

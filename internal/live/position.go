@@ -31,6 +31,7 @@ type Position struct {
 	Size     int64  `json:"size"`
 	Modified int64  `json:"modified"`
 	Offset   int64  `json:"offset"` // where to go on from
+	State    []byte `json:"state"`  // the importer's, at that place
 
 	// The latest call. Time and Context are zero before the first.
 	Time     session.Millis `json:"time"`
@@ -82,9 +83,9 @@ func (s *Session) advance() *Position {
 	if err != nil || !info.Mode().IsRegular() {
 		return p // a new session has no transcript yet
 	}
-	size, modified := info.Size(), info.ModTime().UnixNano()
+	size, modified := info.Size(), lastWrite(s.Transcript, info.ModTime().UnixNano())
 	imp := s.reader().Importer(s.Agent)
-	if imp == nil || imp.Resumable && p.Path == s.Transcript && p.Size == size && p.Modified == modified {
+	if imp == nil || p.Path == s.Transcript && p.Size == size && p.Modified == modified {
 		return p
 	}
 	if !imp.Resumable || p.Path != s.Transcript || p.Size >= size || p.Offset < 0 || p.Offset > size {
@@ -102,6 +103,12 @@ func (s *Session) advance() *Position {
 	if file.Failed {
 		s.Fail("read "+s.Transcript, errors.New(file.Skipped))
 		return p
+	}
+	if p.Model == "" && p.Partial && s.Summary() != nil {
+		p.Model = s.Summary().Position.Model // Codex names it only once a turn
+	}
+	if len(file.Logs) == 1 {
+		p.State = file.Logs[0].State
 	}
 	if thread != nil {
 		p.Follow(thread, s.Prices)
@@ -122,7 +129,7 @@ func (s *Session) readOn(p *Position, resumable bool) (*source.File, *session.Th
 	}
 	for ; ; tail *= 4 {
 		from := max(p.Size-tail, p.Offset)
-		file := s.reader().ReadTail(origin, from, from == p.Offset)
+		file := s.reader().ReadTail(origin, p.State, from, from == p.Offset)
 		thread := s.threadIn(file)
 		if from == p.Offset || file.Failed {
 			return file, thread

@@ -46,6 +46,7 @@ func TestTools(t *testing.T) {
 		fails            bool
 	}{
 		{"status", `{}`, "21K/1M", false},
+		{"rot", `{}`, "oo little data", false},
 		{"footprints", `{}`, "$0.01", false},
 		{"footprints", `{"by":"tool","days":7}`, "$0.01", false},
 		{"footprints", `{"by":"colour"}`, "by must be one of", true},

@@ -53,17 +53,13 @@ func add[A any](server *sdk.Server, name, description string, run func(context.C
 func (s *Server) host() query.Host { return query.Host{Env: s.Env, Now: s.Now()} }
 
 // history words the answer to a question about the user's history.
-func (s *Server) history(ctx context.Context, scope query.Scope, ask func(*query.Data) (*doc.Doc, error)) (string, error) {
+func (s *Server) history(ctx context.Context, scope query.Scope, ask func(*query.Data) *doc.Doc) (string, error) {
 	data, err := query.Load(ctx, s.host(), scope)
 	if err != nil {
 		return "", err
 	}
 	defer data.Close()
-	d, err := ask(data)
-	if err != nil {
-		return "", err
-	}
-	return text(d)
+	return text(ask(data))
 }
 
 // text lays a document out for a model, which has no use for bars or wrapped lines.

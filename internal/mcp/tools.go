@@ -28,6 +28,7 @@ const (
 
 func (s *Server) addTools(server *sdk.Server) {
 	add(server, "status", "This session's context size, cost and cache state.", s.status)
+	add(server, "rot", "Whether the agent slips more as context fills, in this user's history, and from what size.", s.rot)
 	add(server, "footprints", "What this session's context has cost, by item.", s.footprints)
 	add(server, "find", "Rank project files and lines for a symbol, question or stack trace.", s.find)
 	add(server, "outline", "A file's symbols with line ranges, to read only a part of it.", s.outline)
@@ -50,6 +51,12 @@ func (s *Server) status(context.Context, struct{}) (string, error) {
 	return cmp.Or(layout.Line(meter.Read(session, live.Report{}), meter.Plain), "No call has been recorded in the last 30 minutes."), err
 }
 
+func (s *Server) rot(ctx context.Context, _ struct{}) (string, error) {
+	return s.history(ctx, query.Scope{}, func(d *query.Data) *doc.Doc {
+		return report.Rot(query.Rot(d, query.RotGroupings()[0]), false)
+	})
+}
+
 type footprintsArgs struct {
 	By   footprint.By `json:"by,omitempty" jsonschema:"kind, tool, file, command, mcp-server, subagent or project"`
 	Days uint16       `json:"days,omitempty" jsonschema:"cover all sessions of the last days instead"`
@@ -67,8 +74,8 @@ func (s *Server) footprints(ctx context.Context, args footprintsArgs) (string, e
 			scope.Session, scope.Agent = session.ID, session.Agent
 		}
 	}
-	return s.history(ctx, scope, func(d *query.Data) (*doc.Doc, error) {
-		return report.Profile(query.Profile(d, by), footprintRows), nil
+	return s.history(ctx, scope, func(d *query.Data) *doc.Doc {
+		return report.Profile(query.Profile(d, by), footprintRows)
 	})
 }
 

@@ -30,34 +30,34 @@ const (
 type Status struct {
 	Schema    int    `json:"schema"`
 	Active    bool   `json:"active"`
-	Agent     string `json:"agent,omitempty"`
-	SessionID string `json:"session_id,omitempty"`
-	Project   string `json:"project,omitempty"`
-	Model     string `json:"model,omitempty"`
+	Agent     string `json:"agent,omitzero"`
+	SessionID string `json:"session_id,omitzero"`
+	Project   string `json:"project,omitzero"`
+	Model     string `json:"model,omitzero"`
 
-	Context    session.Tokens `json:"context,omitempty"`
-	Compacted  bool           `json:"compacted,omitempty"` // just now, so Context is an estimate
-	Window     session.Tokens `json:"window,omitempty"`
-	CompactAt  session.Tokens `json:"compact_at,omitempty"`
-	Threshold  session.Tokens `json:"threshold,omitempty"`
-	Cheapest   session.Tokens `json:"cheapest_compaction,omitempty"`
-	Calibrated bool           `json:"calibrated,omitempty"`
-	Level      Level          `json:"level,omitempty"`
+	Context    session.Tokens `json:"context,omitzero"`
+	Compacted  bool           `json:"compacted,omitzero"` // just now, so Context is an estimate
+	Window     session.Tokens `json:"window,omitzero"`
+	CompactAt  session.Tokens `json:"compact_at,omitzero"`
+	Threshold  session.Tokens `json:"threshold,omitzero"`
+	Cheapest   session.Tokens `json:"cheapest_compaction,omitzero"`
+	Calibrated bool           `json:"calibrated,omitzero"`
+	Level      Level          `json:"level,omitzero"`
 
-	Turns   *Turns  `json:"turns_left,omitempty"`
-	NextUSD float64 `json:"next_call_usd,omitempty"`
-	Cache   *Cache  `json:"cache,omitempty"`
+	Turns   *Turns  `json:"turns_left,omitzero"`
+	NextUSD float64 `json:"next_call_usd,omitzero"`
+	Cache   *Cache  `json:"cache,omitzero"`
 
-	CostUSD  float64  `json:"cost_usd,omitempty"`
-	ChainUSD float64  `json:"chain_cost_usd,omitempty"`
-	Limits   []Limit  `json:"rate_limits,omitempty"`
-	Budgets  []Budget `json:"budgets,omitempty"`
-	SavedUSD float64  `json:"saved_usd,omitempty"`
+	CostUSD  float64  `json:"cost_usd,omitzero"`
+	ChainUSD float64  `json:"chain_cost_usd,omitzero"`
+	Limits   []Limit  `json:"rate_limits,omitzero"`
+	Budgets  []Budget `json:"budgets,omitzero"`
+	SavedUSD float64  `json:"saved_usd,omitzero"`
 
 	// Estimated names the members above that are not measured.
-	Estimated []string `json:"estimated,omitempty"`
+	Estimated []string `json:"estimated,omitzero"`
 	// Line is the status as plain text.
-	Line string `json:"line,omitempty"`
+	Line string `json:"line,omitzero"`
 
 	now time.Time
 }
@@ -71,7 +71,7 @@ type Turns struct {
 // Cache is the state of the provider's prompt cache.
 type Cache struct {
 	SecondsLeft int64   `json:"seconds_left"` // zero once it is cold
-	ColdUSD     float64 `json:"cold_usd,omitempty"`
+	ColdUSD     float64 `json:"cold_usd,omitzero"`
 }
 
 // A Limit is one of the provider's own, as the provider gave it.

@@ -8,10 +8,11 @@ import (
 	"github.com/ballast/ballast/internal/session"
 )
 
-// ReadTail reads a session's transcript from an offset, as if nothing came before.
-// The result is no count of anything, but says how the session stands now. When the
-// offset is not known to lie between records, reading starts at the next line.
-func (r *Reader) ReadTail(origin session.Origin, offset int64, aligned bool) *File {
+// ReadTail reads a session's transcript from an offset, knowing of what came before
+// only the State, if any, of an earlier log. The result is no count of anything, but
+// says how the session stands now. When the offset is not known to lie between
+// records, reading starts at the next line.
+func (r *Reader) ReadTail(origin session.Origin, state []byte, offset int64, aligned bool) *File {
 	imp := r.Importer(origin.Agent)
 	if imp == nil || offset > 0 && !imp.Resumable {
 		return failed(origin.Path, origin.Agent, errors.New("the file can only be read whole"))
@@ -24,7 +25,7 @@ func (r *Reader) ReadTail(origin session.Origin, offset int64, aligned bool) *Fi
 		}
 	}
 	if offset > 0 {
-		in.Prior, in.cursor.Offset = &session.Log{Origin: origin}, offset
+		in.Prior, in.cursor.Offset = &session.Log{Origin: origin, State: state}, offset
 	}
 	file := r.run(imp, in)
 	if imp.Resumable {

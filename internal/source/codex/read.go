@@ -54,7 +54,7 @@ var errNoUsage = errors.New("written by a Codex that recorded no usage (before S
 
 func read(in *source.Input) ([]*session.Log, error) {
 	rd := &reader{in: in, rec: in.NewRecorder(), verdicts: map[string]session.Outcome{}}
-	if in.Prior != nil {
+	if in.Prior != nil && in.Prior.State != nil { // there is none when only the tail is read
 		if err := json.Unmarshal(in.Prior.State, &rd.state); err != nil {
 			return nil, fmt.Errorf("resume: %w", err)
 		}
