@@ -88,10 +88,18 @@ func (sp *splitter) redirect() {
 func (sp *splitter) word() string {
 	start, plain := sp.pos, true
 	var quote byte
+	var nesting int
 	var text []byte
 	for ; sp.pos < len(sp.script); sp.pos++ {
 		c := sp.script[sp.pos]
-		if quote == 0 && c <= '|' && strings.IndexByte(" \t\r\n;&|<>()", c) >= 0 {
+		if quote == 0 && (nesting > 0 || c == '(' && sp.pos > start && strings.IndexByte("=$", sp.script[sp.pos-1]) >= 0) {
+			// A list or a substitution is part of the word, and its words are no programs.
+			if sp.current.dynamic = true; c == '(' {
+				nesting++
+			} else if c == ')' {
+				nesting--
+			}
+		} else if quote == 0 && c <= '|' && strings.IndexByte(" \t\r\n;&|<>()", c) >= 0 {
 			break
 		}
 		escape := c == '\\' && quote != '\'' && sp.pos+1 < len(sp.script) &&

@@ -34,7 +34,7 @@ const SplitID = "cost_split"
 
 // All returns what there is to say about a conversation, most money first.
 func All(c *grade.Conversation) []Finding {
-	var found []Finding
+	found := carried(c)
 	for _, find := range [...]func(*grade.Conversation) (Finding, bool){
 		whereToCut, rewrites, subagents, oneByOne, nearWindow,
 	} {

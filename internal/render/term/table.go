@@ -102,7 +102,10 @@ func (p *printer) cell(cell doc.Cell, column doc.Column, width int) string {
 		text = bar(cell.Bar, barWidth)
 	}
 	if over := lipgloss.Width(text) - width; over > 0 && column.Fit == doc.CutStart {
-		text = ansi.TruncateLeft(text, over+1, "…")
+		whole := text
+		for cut := over + 1; lipgloss.Width(text) > width; cut++ { // a wide character may straddle the cut
+			text = ansi.TruncateLeft(whole, cut, "…")
+		}
 	} else if over > 0 {
 		text = ansi.Truncate(text, width, "…")
 	}

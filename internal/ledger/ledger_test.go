@@ -1,0 +1,351 @@
+package ledger
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/source"
+	"github.com/ballast/ballast/internal/source/claude"
+)
+
+var writeSample = flag.Bool("sample", false, "write the sample of the present format; never replace a released one")
+
+// rows returns calls from up to but not including to, each with a prompt and a tool call.
+func rows(id string, from, to int) string {
+	var b strings.Builder
+	for n := from; n < to; n++ {
+		common := fmt.Sprintf(`"sessionId":%q,"cwd":"/home/dev/%s","timestamp":"2026-09-01T10:%02d:00Z"`, id, id, n%60)
+		fmt.Fprintf(&b, `{"type":"user","parentUuid":null,"uuid":"u%d",%s,"message":{"content":"PLANTED prompt"}}`+"\n", n, common)
+		fmt.Fprintf(&b, `{"type":"assistant","uuid":"a%d",%s,"requestId":"r%d","message":{"id":"m%d","model":"claude-opus-5-5",`+
+			`"usage":{"input_tokens":%d,"output_tokens":7},"content":[{"type":"text","text":"PLANTED answer"},`+
+			`{"type":"tool_use","id":"t%d","name":"Bash","input":{"command":"KEY=PLANTED curl PLANTED"}}]}}`+"\n", n, common, n, n, 1000+n, n)
+		fmt.Fprintf(&b, `{"type":"user","uuid":"o%d",%s,"message":{"content":[{"type":"tool_result","tool_use_id":"t%d","content":"PLANTED output"}]}}`+"\n",
+			n, common, n)
+	}
+	return b.String()
+}
+
+// A world is a folder of transcripts and the ledger that follows it.
+type world struct {
+	*testing.T
+	dir, path string
+	importer  *source.Importer
+	resumed   int // reads that went on from a cursor
+	reads     int
+}
+
+func newWorld(t *testing.T) *world {
+	return &world{T: t, dir: t.TempDir(), path: filepath.Join(t.TempDir(), "a b#c%", "ledger.db"), importer: claude.Importer()}
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) file(name string) string { return filepath.Join(w.dir, name+".jsonl") }
+
+func (w *world) write(name, text string) { w.must(os.WriteFile(w.file(name), []byte(text), 0o600)) }
+
+func (w *world) append(name, text string) {
+	f, err := os.OpenFile(w.file(name), os.O_APPEND|os.O_WRONLY, 0)
+	w.must(err)
+	_, err = f.WriteString(text)
+	w.must(errors.Join(err, f.Close()))
+}
+
+func (w *world) open() *Ledger {
+	l, err := Open(w.Context(), w.path)
+	w.must(err)
+	w.Cleanup(func() { w.must(l.Close()) })
+	return l
+}
+
+func (w *world) candidates() []source.Candidate {
+	search, err := (&source.Reader{Importers: []*source.Importer{w.importer}}).Find([]string{w.dir})
+	w.must(err)
+	return search.Candidates
+}
+
+func (w *world) updateFrom(s *Snapshot) *session.History {
+	counting := *w.importer
+	var mu sync.Mutex
+	counting.Read = func(in *source.Input) ([]*session.Log, error) {
+		mu.Lock()
+		if w.reads++; in.Prior != nil {
+			w.resumed++
+		}
+		mu.Unlock()
+		return w.importer.Read(in)
+	}
+	w.reads, w.resumed = 0, 0
+	_, err := s.Update(w.Context(), &source.Reader{Importers: []*source.Importer{&counting}}, w.candidates(), nil)
+	w.must(err)
+	return session.Assemble(s.Logs())
+}
+
+func (w *world) update() *session.History {
+	s, err := w.open().Read(w.Context())
+	w.must(err)
+	return w.updateFrom(s)
+}
+
+func (w *world) wantCalls(want int64) {
+	w.Helper()
+	if got := w.update().Totals().Calls; got != want {
+		w.Fatalf("%d calls, want %d", got, want)
+	}
+}
+
+// wantFresh checks the update, and then the stored result, against a fresh import.
+func (w *world) wantFresh() {
+	w.Helper()
+	reader := &source.Reader{Importers: []*source.Importer{w.importer}, Hasher: w.open().Hasher()}
+	var logs []*session.Log
+	for _, c := range w.candidates() {
+		logs = append(logs, reader.Read(c.Path).Logs...)
+	}
+	fresh := session.Assemble(logs)
+	updated := w.update()
+	reads, resumed := w.reads, w.resumed
+	stored := w.update()
+	if w.reads > 0 {
+		w.Errorf("%d unchanged files were read again", w.reads)
+	}
+	w.reads, w.resumed = reads, resumed
+	for _, h := range []*session.History{updated, stored} {
+		if !reflect.DeepEqual(h.Sessions, fresh.Sessions) {
+			w.Fatalf("the ledger gives %+v, a fresh import %+v", h.Totals(), fresh.Totals())
+		}
+	}
+}
+
+func (w *world) bytes() []byte {
+	data, err := os.ReadFile(w.path)
+	w.must(err)
+	return data
+}
+
+func TestAnyChangeGivesAFreshImport(t *testing.T) {
+	more := rows("one", 100, 103)
+	for name, change := range map[string]func(*world){
+		"appended": func(w *world) {
+			w.append("one", more)
+			if w.wantFresh(); w.reads != 1 || w.resumed != 1 {
+				w.Errorf("%d reads, %d resumed; want only the new bytes of one file", w.reads, w.resumed)
+			}
+		},
+		"appended in mid-line": func(w *world) {
+			w.append("one", more[:300])
+			w.wantFresh()
+			w.append("one", more[300:len(more)-1])
+			w.wantFresh()
+			w.append("one", "\n"+rows("one", 103, 104))
+		},
+		"truncated":            func(w *world) { w.write("one", rows("one", 0, 3)) },
+		"emptied":              func(w *world) { w.write("one", "") },
+		"replaced by a longer": func(w *world) { w.write("one", rows("one", 500, 700)) },
+		"replaced, keeping size and time": func(w *world) {
+			info, err := os.Stat(w.file("one"))
+			w.must(err)
+			w.write("new", strings.Replace(rows("one", 0, 100), `"input_tokens":1050`, `"input_tokens":9050`, 1))
+			w.must(os.Chtimes(w.file("new"), time.Time{}, info.ModTime()))
+			w.must(os.Rename(w.file("new"), w.file("one")))
+		},
+		"moved, then truncated": func(w *world) {
+			w.must(os.Rename(w.file("one"), w.file("moved")))
+			w.wantFresh()
+			w.write("moved", rows("one", 0, 3))
+		},
+		"duplicated": func(w *world) { w.write("twin", rows("one", 0, 100)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("one", rows("one", 0, 100))
+			w.write("two", rows("two", 200, 202))
+			w.wantFresh()
+			change(w)
+			w.wantFresh()
+		})
+	}
+}
+
+func TestOutlivesTranscriptsWithoutTheirText(t *testing.T) {
+	w := newWorld(t)
+	w.write("one", rows("one", 0, 5))
+	w.wantCalls(5)
+	w.write("one", "\x00\x01 no longer readable")
+	w.wantCalls(5)
+	w.must(os.Remove(w.file("one")))
+	w.wantCalls(5)
+	if data := w.bytes(); bytes.Contains(data, []byte("PLANTED")) || !bytes.Contains(data, []byte("curl")) {
+		t.Error("the ledger holds text, or lacks labels")
+	}
+}
+
+func TestAFixedImporterReadsAgainWhatExists(t *testing.T) {
+	w := newWorld(t)
+	w.write("one", rows("one", 0, 5))
+	w.write("two", rows("two", 5, 8))
+	w.wantCalls(8)
+	w.must(os.Remove(w.file("two")))
+	w.importer.Version++
+	if w.wantCalls(8); w.reads != 1 || w.resumed != 0 {
+		t.Errorf("%d reads, %d resumed", w.reads, w.resumed)
+	}
+}
+
+func TestForgetting(t *testing.T) {
+	minute := func(n int) session.Millis { return session.MillisOf(time.Date(2026, 9, 1, 10, n, 0, 0, time.UTC)) }
+	setUp := func(t *testing.T) (*world, *session.History) {
+		w := newWorld(t)
+		w.write("secretive", rows("secretive", 0, 5))
+		w.write("resumed", rows("resumed", 0, 8))
+		return w, w.update()
+	}
+	t.Run("session", func(t *testing.T) {
+		w, h := setUp(t)
+		stale, err := w.open().Read(t.Context())
+		w.must(err)
+		w.must(w.open().Forget(t.Context(), Forgetting{Sessions: h.Sessions[:1]}))
+		w.wantCalls(3) // its copies in the later session went too
+		w.append("secretive", rows("secretive", 20, 22))
+		w.append("resumed", rows("resumed", 8, 9))
+		w.updateFrom(stale) // a run that began before the forgetting
+		w.importer.Version++
+		w.wantCalls(4)
+		if bytes.Contains(w.bytes(), []byte("secretive")) {
+			t.Error("the name is still in the file")
+		}
+	})
+	t.Run("before", func(t *testing.T) {
+		w, _ := setUp(t)
+		w.must(w.open().Forget(t.Context(), Forgetting{Before: minute(6)}))
+		w.wantCalls(2)
+		w.write("restored", rows("restored", 60, 67))
+		w.wantCalls(3)
+	})
+	t.Run("older part of a project", func(t *testing.T) {
+		w, _ := setUp(t)
+		w.must(w.open().Forget(t.Context(), Forgetting{Before: minute(7), Projects: []string{"/home/dev/resumed"}}))
+		w.wantCalls(6)
+	})
+}
+
+func TestNewerAndDamagedAreLeftAlone(t *testing.T) {
+	for name, c := range map[string]struct {
+		spoil func(*world) []byte
+		want  any
+	}{
+		"newer":     {func(w *world) []byte { d := w.bytes(); d[63] = 99; return d }, new(*NewerError)},
+		"garbage":   {func(*world) []byte { return bytes.Repeat([]byte("junk"), 999) }, new(*DamagedError)},
+		"cut short": {func(w *world) []byte { d := w.bytes(); return d[:len(d)/2] }, new(*DamagedError)},
+		"one byte":  {func(w *world) []byte { return bytes.Replace(w.bytes(), []byte("curl"), []byte("hurl"), 1) }, new(*DamagedError)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("one", rows("one", 0, 5))
+			w.update()
+			spoilt := c.spoil(w)
+			w.must(os.WriteFile(w.path, spoilt, 0o600))
+			l, err := Open(t.Context(), w.path)
+			if err == nil {
+				_, err = l.Read(t.Context())
+				w.must(l.Close())
+			}
+			if !errors.As(err, c.want) || !strings.Contains(err.Error(), w.path) || !bytes.Equal(w.bytes(), spoilt) {
+				t.Errorf("err = %v, or the file was changed", err)
+			}
+		})
+	}
+}
+
+func TestADiskThatTakesNothing(t *testing.T) {
+	for name, pragma := range map[string]string{"full": "max_page_count = 1", "read-only": "query_only = on"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("gone", rows("gone", 0, 5))
+			w.update()
+			w.must(os.Remove(w.file("gone")))
+			w.write("new", rows("new", 5, 1005))
+			l := w.open()
+			_, err := l.db.Exec("PRAGMA " + pragma)
+			w.must(err)
+			s, err := l.Read(t.Context())
+			w.must(err)
+			if got := w.updateFrom(s).Totals().Calls; got != 1005 || l.NotSaved == nil {
+				t.Errorf("%d calls, NotSaved = %v", got, l.NotSaved)
+			}
+			w.wantCalls(1005)
+		})
+	}
+}
+
+// restore puts the stored sample of a format in place. Each holds the same 12 calls.
+func (w *world) restore(format int) {
+	f, err := os.Open(fmt.Sprintf("testdata/format-%d.db.gz", format))
+	w.must(err)
+	defer f.Close()
+	unzip, err := gzip.NewReader(f)
+	w.must(err)
+	data, err := io.ReadAll(unzip)
+	w.must(errors.Join(err, createPrivate(w.path), os.WriteFile(w.path, data, 0o600)))
+}
+
+func (w *world) wantSample() {
+	w.Helper()
+	if sum := w.update().Totals(); sum.Calls != 12 || sum.Input != 12_066 || sum.Output != 84 || sum.ToolCalls != 12 {
+		w.Errorf("the sample opens as %+v", sum)
+	}
+}
+
+func TestEveryFormatOpensWhole(t *testing.T) {
+	if *writeSample {
+		w := newWorld(t)
+		w.write("one", rows("one", 0, 5))
+		w.write("two", rows("two", 0, 12))
+		w.update()
+		var packed bytes.Buffer
+		zip := gzip.NewWriter(&packed)
+		_, err := zip.Write(w.bytes())
+		w.must(errors.Join(err, zip.Close()))
+		w.must(os.WriteFile(fmt.Sprintf("testdata/format-%d.db.gz", len(migrations())), packed.Bytes(), 0o644))
+	}
+	for format := 1; format <= len(migrations()); format++ {
+		w := newWorld(t)
+		w.restore(format)
+		w.wantSample()
+	}
+}
+
+func TestAMigrationIsAllOrNothing(t *testing.T) {
+	w := newWorld(t)
+	w.restore(1)
+	if _, err := open(t.Context(), w.path, append(migrations(), `DELETE FROM logs; SELECT * FROM nowhere`)); err == nil {
+		t.Fatal("a failing step was taken")
+	}
+	w.wantSample()
+
+	l, err := open(t.Context(), w.path, append(migrations(), `ALTER TABLE files ADD COLUMN later TEXT`))
+	w.must(err)
+	defer l.Close()
+	s, err := l.Read(t.Context())
+	w.must(err)
+	if health, err := l.Check(t.Context()); err != nil || health.Format != len(migrations())+1 || len(s.Logs()) != 2 {
+		t.Errorf("after the step: %+v, %d logs, %v", health, len(s.Logs()), err)
+	}
+}

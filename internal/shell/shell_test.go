@@ -1,0 +1,70 @@
+package shell
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestParse(t *testing.T) {
+	for _, c := range []struct {
+		script, label string
+		action        Action
+		path          string
+		from, to      int
+	}{
+		{"cat main.go", "cat", Read, "main.go", 0, 0},
+		{`cd /src && cat "a b.go" 2>/dev/null`, "cat", Read, "/src/a b.go", 0, 0},
+		{"sed -n '10,40p' x.go", "sed", Read, "x.go", 10, 40},
+		{"nl -ba x.go | sed -n 5,9p", "nl", Read, "x.go", 5, 9},
+		{"head -n 20 x.go", "head", Read, "x.go", 1, 20},
+		{"cat a.go b.go", "cat", Read, "", 0, 0},
+		{"cat $FILE", "cat", Read, "", 0, 0},
+		{`bash -lc 'rg -n "a|b" src | head'`, "rg", Search, "", 0, 0},
+		{"cat log | grep x", "cat", Search, "", 0, 0},
+		{"grep x f && go test ./...", "grep", Run, "", 0, 0},
+		{"cat f | python3 -", "cat", Run, "", 0, 0},
+		{"find . -name x -delete", "find", Run, "", 0, 0},
+		{"cat > out.txt <<'EOF'\nrm -rf /\nEOF", "cat", Write, "out.txt", 0, 0},
+		{"sed -i s/a/b/ x.go", "sed", Edit, "x.go", 0, 0},
+		{"CGO_ENABLED=0 timeout 60 /usr/bin/go test ./... 2>&1 | tail", "go test", Run, "", 0, 0},
+		{"git -C sub status", "git status", Run, "", 0, 0},
+		{`cat C:\src\main.go`, "cat", Read, "C:/src/main.go", 0, 0},
+		{"", "", Run, "", 0, 0},
+	} {
+		got := Parse(c.script)
+		if got.Label() != c.label || got.Action != c.action || got.Path != c.path || got.From != c.from || got.To != c.to {
+			t.Errorf("Parse(%q) = %+v", c.script, got)
+		}
+	}
+}
+
+func TestNoArgumentIsKept(t *testing.T) {
+	for _, script := range []string{
+		"TOKEN=hunter2 deploy", "export KEY=hunter2; make", "mysql -phunter2", "git hunter2", "npm hunter2", "echo hunter2",
+		`curl -H "Authorization: hunter2" https://u:hunter2@host`, "sudo -u hunter2 ls", "grep hunter2 .env",
+		"sk-ant-hunter2-0123456789abcdef0123456789", "X=$(echo hunter2) go test", "env -i A=hunter2 ls", "git -c a=hunter2 push",
+		"KEY='a hunter2' run", "for x in hunter2; do echo $x; done", "X=`cat hunter2` ls", "KEYS=(hunter2 b); ls",
+		"case $x in hunter2) ls;; esac",
+	} {
+		if c := Parse(script); strings.Contains(c.Label()+c.Path, "hunter2") {
+			t.Errorf("Parse(%q) keeps the secret: %+v", script, c)
+		}
+	}
+}
+
+func TestSimple(t *testing.T) {
+	for script, want := range map[string]bool{"go test ./... 2>&1": true, "go test | tail": false, "go test || true": false, "go test > f": false} {
+		if got := Parse(script).Simple; got != want {
+			t.Errorf("Parse(%q).Simple = %v", script, got)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(`cd a && sed -n '1,2p' "b c" | head -3 > d <<E`)
+	f.Fuzz(func(t *testing.T, script string) {
+		if c := Parse(script); len(c.Label()) > 40 || strings.ContainsAny(c.Program, " =/$\"'\n") || c.From < 0 || c.To < 0 {
+			t.Fatalf("%+v", c)
+		}
+	})
+}
