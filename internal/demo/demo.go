@@ -41,6 +41,9 @@ func Write(dir string, now time.Time) error {
 	var previous *transcript
 	for i := range sessions {
 		start := first.AddDate(0, 0, i*days/sessions).Add(time.Duration(8*60+rng.IntN(9*60)) * time.Minute)
+		if i == sessions-2 { // it and its fork come last, for `show last`
+			start = first.AddDate(0, 0, days).Add(5 * time.Hour)
+		}
 		t := newTranscript(rng, all[[...]int{0, 1, 0, 2, 0, 1}[i%6]], start)
 		calls := 8 + int(rng.ExpFloat64()*55)
 		switch {

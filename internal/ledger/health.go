@@ -20,7 +20,7 @@ func (l *Ledger) Check(ctx context.Context) (Health, error) {
 	}
 	var h Health
 	var verdict string
-	err := l.db.QueryRowContext(ctx, `SELECT user_version, (SELECT count(*) FROM files), (SELECT * FROM pragma_quick_check(1))
+	err := l.db.QueryRowContext(ctx, `SELECT user_version, (SELECT count(*) FROM files), (SELECT * FROM pragma_quick_check LIMIT 1)
 		FROM pragma_user_version`).Scan(&h.Format, &h.Files, &verdict)
 	if err != nil {
 		return h, l.explain(err)

@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+# Lints the main module, tests included.
+golangci-lint run --allow-serial-runners ./...
