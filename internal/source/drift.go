@@ -13,8 +13,9 @@ func (n *Notes) noteMissingUsage(logs []*session.Log) {
 	}
 	for _, l := range logs {
 		for _, t := range l.Threads {
-			// Beside bare totals, a thread without calls is no surprise.
-			if !l.Estimated && (n.NoCalls || len(t.Calls) > 0) {
+			// Beside bare totals, a thread without calls is no surprise, and the totals
+			// themselves stand for many responses.
+			if !l.Estimated && t.Role != session.Side && (n.NoCalls || len(t.Calls) > 0) {
 				n.Unbilled = max(n.Unbilled, unbilled(t))
 			}
 		}

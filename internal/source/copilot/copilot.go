@@ -21,7 +21,7 @@ func Importer() *source.Importer {
 	return &source.Importer{
 		Agent:   "copilot",
 		Name:    "Copilot CLI",
-		Version: 1,
+		Version: 2,
 		Roots: func(env config.Env) []string {
 			return []string{field.Under(cmp.Or(env("COPILOT_HOME"), env.InHome(".copilot")), "session-state")}
 		},

@@ -19,9 +19,9 @@ type reader struct {
 	model, branch string // the latest
 	metered       bool   // a usage record was seen
 
-	// Until then: the latest totals, and the responses since, of which only the output is known.
+	// Until then: the latest totals, and whether a response has come since.
 	totals    []session.Call
-	unsettled session.Call
+	unsettled bool
 }
 
 type event struct {
@@ -35,7 +35,12 @@ const purposeTotals = "session totals"
 
 func read(in *source.Input) ([]*session.Log, error) {
 	rd := &reader{in: in, rec: in.NewRecorder(), seen: map[session.Hash]bool{}, issuers: map[string]*source.Thread{}}
-	err := in.Records(func(s *jsonl.Scanner) error {
+	exact, err := hasUsage(in.Path)
+	if err != nil {
+		return nil, err
+	}
+	rd.rec.Estimated = !exact
+	err = in.Records(func(s *jsonl.Scanner) error {
 		e := parse(s)
 		id := source.ID(e.kind, e.id)
 		if s.Err() != nil || in.Salvaged && !e.data.Exists() || e.id != "" && rd.seen[id] {
@@ -50,6 +55,20 @@ func read(in *source.Input) ([]*session.Log, error) {
 	rd.rec.ID = cmp.Or(rd.rec.ID, sessionOf(in.Path))
 	rd.settle()
 	return rd.rec.Finish(), nil
+}
+
+// hasUsage is false for an older client that is still running, or was killed. It has
+// written no totals, and only the output of each response is known.
+func hasUsage(path string) (found bool, err error) {
+	f, err := source.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	err = jsonl.Lines(f, func(line jsonl.Line) {
+		found = found || field.HasKeys(line.Text, "session.usage_record") || field.HasKeys(line.Text, "session.shutdown")
+	})
+	return found, err
 }
 
 func parse(s *jsonl.Scanner) (e event) {
@@ -103,7 +122,7 @@ func (rd *reader) apply(e event) error {
 		t.Prompt(typed, 0)
 		t.Item(session.Attachment, "reminder", e.data.Get("transformedContent").TextLen()-len(typed), 0)
 	case "assistant.message":
-		rd.response(e)
+		return rd.response(e)
 	case "tool.execution_start":
 		rd.tool(e, e.data, "toolName")
 	case "tool.execution_complete":
@@ -130,18 +149,21 @@ func (rd *reader) thread(e event) *source.Thread {
 
 // issuer returns the call that wrote a response.
 func (rd *reader) issuer(e event) (*source.Thread, int) {
-	if !rd.metered {
+	if !rd.metered && !rd.rec.Estimated {
 		return rd.rec.Side(purposeTotals), 0
 	}
 	t := rd.thread(e)
 	return t, max(t.Next()-1, 0)
 }
 
-func (rd *reader) response(e event) {
+func (rd *reader) response(e event) error {
 	rd.model = cmp.Or(rd.rec.Intern(e.data.Get("model").Bytes()), rd.model)
-	if u := &rd.unsettled; !rd.metered {
-		u.Requests, u.Time, u.Model = u.Requests+1, e.time, rd.model
-		u.Output += field.Tokens(e.data.Get("outputTokens"))
+	if rd.rec.Estimated {
+		if _, err := rd.thread(e).Call(rd.call(e, e.data)); err != nil {
+			return err
+		}
+	} else if !rd.metered {
+		rd.unsettled = true
 	}
 	t, call := rd.issuer(e)
 	if thought := e.data.Get("reasoningText"); thought.Exists() {
@@ -153,6 +175,7 @@ func (rd *reader) response(e event) {
 	for request := range e.data.Get("toolRequests").Elements() {
 		rd.tool(e, request, "name")
 	}
+	return nil
 }
 
 func (rd *reader) call(e event, usage jsonl.Value) session.Call {
@@ -209,18 +232,13 @@ func (rd *reader) shutdown(e event) {
 		}
 	}
 	if totals != nil {
-		rd.totals, rd.unsettled = totals, session.Call{}
+		rd.totals, rd.unsettled = totals, false
 	}
 }
 
-// settle records the responses that have no usage record. A session that is still
-// running, or was killed, has no totals either, and so is only an estimate.
+// settle records the responses that have no usage record.
 func (rd *reader) settle() {
-	switch {
-	case rd.unsettled.Requests == 0:
-	case rd.totals == nil && !rd.metered:
-		rd.totals, rd.rec.Estimated = []session.Call{rd.unsettled}, true
-	default:
+	if rd.unsettled {
 		rd.in.Notes.Skip(0, errors.New("some responses have neither a usage record nor totals after them"))
 	}
 	for _, c := range rd.totals {
