@@ -72,6 +72,8 @@ func (s *Snapshot) refresh(reader *source.Reader, e *entry, c source.Candidate, 
 		prior := e.File
 		prior.Logs = []*session.Log{clone(e.Logs[0])} // the original must survive a failure
 		file = reader.Resume(&prior)
+	} else if e.version == reader.Version(e.Agent) {
+		file = reader.Reread(&e.File)
 	} else {
 		file = reader.Read(c.Path)
 	}

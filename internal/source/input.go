@@ -19,6 +19,8 @@ type Input struct {
 
 	// Prior is the log so far, when only appended records are being read.
 	Prior *session.Log
+	// Known has a store's logs from an earlier read, by key. They must not be changed.
+	Known map[string]*session.Log
 	// Salvaged is true during a record found at the end of a torn line. It may be a
 	// mere part of the torn record, so the importer should look for a top-level field.
 	Salvaged bool

@@ -130,6 +130,22 @@ func (r *Reader) Resume(prior *File) *File {
 	return r.run(imp, in)
 }
 
+// Reread reads a whole file again. The importer of a store may hand back those of
+// prior's logs whose sessions have not changed, so the same importer must have made them.
+func (r *Reader) Reread(prior *File) *File {
+	imp, file := r.recognize(prior.Path)
+	if imp == nil {
+		return file
+	}
+	in := &Input{Path: prior.Path, Known: map[string]*session.Log{}}
+	for _, l := range prior.Logs {
+		if l.Key != "" && l.Agent == imp.Agent {
+			in.Known[l.Key] = l
+		}
+	}
+	return r.run(imp, in)
+}
+
 func (r *Reader) recognize(path string) (*Importer, *File) {
 	if isEditorState(path) {
 		return nil, &File{Path: path, Skipped: "an editor's state database is never opened: it holds login tokens"}

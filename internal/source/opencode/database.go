@@ -1,7 +1,9 @@
 package opencode
 
 import (
+	"bytes"
 	"database/sql"
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -28,18 +30,60 @@ func readDatabase(in *source.Input) (logs []*session.Log, err error) {
 			return err
 		}
 		for _, c := range conversations {
-			if err := db.load(&c); err != nil {
-				in.Notes.Skip(0, fmt.Errorf("session %s: %w", c.id, err))
-				continue
-			}
-			for _, l := range c.record(in) {
-				l.Key = c.id
-				logs = append(logs, l)
-			}
+			logs = append(logs, db.read(c)...)
 		}
 		return nil
 	})
 	return logs, err
+}
+
+// read returns one session's log. A database grows to gigabytes and changes with every
+// call, so a session whose revision is the known one is not loaded (BenchmarkDatabase).
+func (db *database) read(c conversation) []*session.Log {
+	revision := db.revision(&c)
+	if l := db.in.Known[c.id]; l != nil && revision != nil && bytes.Equal(l.State, revision) {
+		return []*session.Log{l}
+	}
+	problems := db.problems()
+	if err := db.load(&c); err != nil {
+		db.in.Notes.Skip(0, fmt.Errorf("session %s: %w", c.id, err))
+		return nil
+	}
+	logs := c.record(db.in)
+	for _, l := range logs {
+		l.Key = c.id
+		if db.problems() == problems { // else it is read every time, so that the notes stay
+			l.State = revision
+		}
+	}
+	return logs
+}
+
+func (db *database) problems() int {
+	n := db.in.Notes.SkippedLines
+	for _, records := range db.in.Notes.Unknown {
+		n += records
+	}
+	return n
+}
+
+// revision digests the number, times and sizes of a session's rows, none of which needs
+// their content. It is nil if the tables lack those columns.
+func (db *database) revision(c *conversation) []byte {
+	facts := fmt.Sprintln(c.parent, c.directory, c.version, c.created)
+	for _, table := range [...]string{"message", "part", "session_message"} {
+		if !db.tables[table] {
+			continue
+		}
+		var rows, updated, size int64
+		err := db.tx.QueryRow(`SELECT count(*), ifnull(sum(time_updated), 0), ifnull(sum(octet_length(data)), 0)
+			FROM `+table+` WHERE session_id = ?`, c.id).Scan(&rows, &updated, &size)
+		if err != nil {
+			return nil
+		}
+		facts += fmt.Sprintln(rows, updated, size)
+	}
+	return binary.LittleEndian.AppendUint64(nil, uint64(source.ID(facts)))
 }
 
 // each calls fn after scanning each row of a query into dest.

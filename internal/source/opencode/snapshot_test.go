@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -28,7 +29,8 @@ func newClient(t testing.TB) *client {
 	c.SetMaxOpenConns(1)
 	_, err = c.Exec(`PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0;
 		CREATE TABLE session_v2 (id, parent_id, directory, version, time_created);
-		CREATE TABLE session_message (id, session_id, type, seq, data);
+		CREATE TABLE session_message (id, session_id, type, seq, time_updated DEFAULT 0, data);
+		CREATE INDEX by_session ON session_message (session_id, seq);
 		CREATE TABLE credential (value);
 		INSERT INTO session_v2 VALUES ('ses_a', NULL, '/shop', '2.2.0', 1);`)
 	check(t, err)
@@ -36,18 +38,18 @@ func newClient(t testing.TB) *client {
 }
 
 func (c *client) respond(n int) error {
-	_, err := c.Exec(`INSERT INTO session_message VALUES (?, 'ses_a', 'assistant', ?, ?)`,
+	_, err := c.Exec(`INSERT INTO session_message VALUES (?, 'ses_a', 'assistant', ?, 0, ?)`,
 		fmt.Sprint("msg_", n), n, fmt.Sprintf(`{"time":{"created":%d},"tokens":{"input":10,"output":1}}`, n))
 	return err
 }
 
-func readFile(path string) *source.File {
-	return (&source.Reader{Importers: []*source.Importer{Importer()}, Hasher: source.NewHasher(source.Key{})}).Read(path)
+func newReader() *source.Reader {
+	return &source.Reader{Importers: []*source.Importer{Importer()}, Hasher: source.NewHasher(source.Key{})}
 }
 
 func countCalls(t testing.TB, path string) (n int) {
 	t.Helper()
-	f := readFile(path)
+	f := newReader().Read(path)
 	if f.Skipped != "" || f.Notes.SkippedLines > 0 {
 		t.Fatalf("%s %+v", f.Skipped, f.Notes)
 	}
@@ -169,7 +171,7 @@ func TestBrokenParts(t *testing.T) {
 		damage, failure string
 		skipped         int
 	}{
-		"one row":   {damage: `INSERT INTO session_message VALUES ('msg_x', 'ses_a', 'assistant', 0, '{"tok')`, skipped: 1},
+		"one row":   {damage: `INSERT INTO session_message VALUES ('msg_x', 'ses_a', 'assistant', 0, 0, '{"tok')`, skipped: 1},
 		"no tables": {damage: `DROP TABLE session_message`, failure: "OpenCode's tables"},
 		// Any query of this table fails, so the read succeeds only if it makes none.
 		"credentials": {damage: `DROP TABLE credential; CREATE VIEW credential AS SELECT * FROM missing`},
@@ -179,7 +181,7 @@ func TestBrokenParts(t *testing.T) {
 			check(t, c.respond(1))
 			_, err := c.Exec(tt.damage)
 			check(t, err)
-			f := readFile(c.path)
+			f := newReader().Read(c.path)
 			if f.Failed != (tt.failure != "") || !strings.Contains(f.Skipped, tt.failure) || f.Notes.SkippedLines != tt.skipped {
 				t.Errorf("got %q, %+v", f.Skipped, f.Notes)
 			}
@@ -190,19 +192,52 @@ func TestBrokenParts(t *testing.T) {
 	}
 }
 
+func TestRereadingLoadsOnlyWhatChanged(t *testing.T) {
+	for change, reused := range map[string]bool{
+		`INSERT INTO session_v2 VALUES ('ses_b', NULL, '/shop', '2.2.0', 9)`:              true,
+		`UPDATE session_message SET data = replace(data, '10', '20'), time_updated = 5`:   false,
+		`UPDATE session_message SET data = replace(data, '10', '100')`:                    false,
+		`DELETE FROM session_message WHERE seq = 2`:                                       false,
+		`UPDATE session_v2 SET directory = '/store'`:                                      false,
+		`INSERT INTO session_message VALUES ('msg_x', 'ses_a', 'unheard-of', 3, 0, '{}')`: false,
+		`ALTER TABLE session_message DROP COLUMN time_updated`:                            false,
+	} {
+		c, r := newClient(t), newReader()
+		check(t, c.respond(1))
+		check(t, c.respond(2))
+		prior := r.Read(c.path)
+		_, err := c.Exec(change)
+		check(t, err)
+		again := r.Reread(prior)
+		if got := again.Logs[0] == prior.Logs[0]; got != reused {
+			t.Errorf("%s: reused is %v", change, got)
+		}
+		if fresh := r.Read(c.path); !reflect.DeepEqual(again, fresh) || !reflect.DeepEqual(r.Reread(again), fresh) {
+			t.Errorf("%s: the result differs from a fresh read", change)
+		}
+	}
+}
+
 // BenchmarkDatabase reads 2,000 responses, each with 10 kB of tool output.
 func BenchmarkDatabase(b *testing.B) {
 	c := newClient(b)
 	_, err := c.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000)
-		INSERT INTO session_message SELECT 'msg_' || i, 'ses_a', 'assistant', i, printf('{"time":{"created":%d},"content":[{"type":"tool",'
+		INSERT INTO session_message SELECT 'msg_' || i, 'ses_a', 'assistant', i, 0, printf('{"time":{"created":%d},"content":[{"type":"tool",'
 		|| '"id":"t%d","name":"read","state":{"status":"completed","input":{"path":"a.go"},"content":[{"type":"text","text":"%s"}]}}],'
 		|| '"tokens":{"input":10,"output":1}}', i, i, ?) FROM n`, strings.Repeat(`a line of some forty characters, or so\n`, 250))
 	check(b, err)
 	check(b, c.Close())
-	b.SetBytes(stampOf(c.path).db.size)
-	for b.Loop() {
-		countCalls(b, c.path)
-	}
+	b.Run("first", func(b *testing.B) {
+		for b.Loop() {
+			countCalls(b, c.path)
+		}
+	})
+	b.Run("unchanged", func(b *testing.B) {
+		prior := newReader().Read(c.path)
+		for b.Loop() {
+			newReader().Reread(prior)
+		}
+	})
 }
 
 func check(t testing.TB, err error) {
