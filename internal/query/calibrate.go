@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"github.com/ballast/ballast/internal/analysis/rot"
 	"github.com/ballast/ballast/internal/analysis/usage"
 	"github.com/ballast/ballast/internal/calibration"
@@ -52,12 +54,18 @@ func calibrateScope(f *calibration.File, agent, model string, sample rot.Sample,
 	if median, heavy, turns := sample.Growth(); turns >= enoughTurns {
 		f.Scope(agent, model).Growth = &calibration.Growth{Median: int64(median), Heavy: int64(heavy), Turns: turns}
 	}
-	for _, j := range rot.Judge(sample, level) {
-		if j.Verdict == rot.Insufficient {
+	judged := rot.Judge(sample, level)
+	together := slices.IndexFunc(judged, func(j rot.Judgement) bool { return j.Axis == rot.ByTokens })
+	for i, j := range judged {
+		window := j.Window
+		if j.Verdict == rot.Insufficient && together >= 0 {
+			j = judged[together]
+		}
+		if j.Verdict == rot.Insufficient || i == together || window > 0 && j.Threshold >= window {
 			continue
 		}
 		curve := calibration.Curve{
-			Window: int64(j.Window), Verdict: string(j.Verdict), Threshold: int64(j.Threshold), Ratio: fourPlaces(j.Beyond.Ratio),
+			Window: int64(window), Verdict: string(j.Verdict), Threshold: int64(j.Threshold), Ratio: fourPlaces(j.Beyond.Ratio),
 		}
 		for b, n := range j.Counts {
 			curve.Points = append(curve.Points, calibration.Point{From: int64(j.From[b]), Calls: n.Calls, Mistakes: n.Mistakes})

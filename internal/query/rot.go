@@ -12,7 +12,8 @@ import (
 )
 
 // RotResult says whether mistakes rise with context. It is about one size of window: one
-// that shows a rise if any does, else the one with the most evidence.
+// that shows a rise if any does, else the one with the most evidence. When each is thin,
+// all of them together, on the axis of tokens, count as one more.
 type RotResult struct {
 	Header
 	Basis string `json:"basis"`

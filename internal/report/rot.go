@@ -116,7 +116,7 @@ func scaleNote(c *query.RotCurve) string {
 	case c.Axis == rot.ByFill:
 		return fmt.Sprintf("Fresh is under 40%% of the %s window (%s), and deep is from 60%% (%s).", units.Tokens(c.Window), fresh, deep)
 	case c.Axis == rot.ByTokens:
-		return fmt.Sprintf("Fresh is under %s tokens, and deep is from %s.", fresh, deep)
+		return fmt.Sprintf("All windows are taken together, by tokens: fresh is under %s, and deep is from %s.", fresh, deep)
 	case c.Window == 0:
 		return fmt.Sprintf("The window is unknown, so this uses your own range: fresh is under %s, and deep is from %s.", fresh, deep)
 	}
@@ -144,10 +144,10 @@ func rotSummary(d *doc.Doc, r *query.RotResult) {
 	var others []string
 	thin := 0
 	for _, c := range r.OtherWindows {
-		if c.Verdict == rot.Insufficient {
-			thin += c.Calls
-		} else {
+		if c.Verdict != rot.Insufficient {
 			others = append(others, windowName(&c)+": "+RotBadge(&c))
+		} else if r.Axis != rot.ByTokens && c.Axis != rot.ByTokens {
+			thin += c.Calls
 		}
 	}
 	if thin > 0 {
@@ -159,6 +159,9 @@ func rotSummary(d *doc.Doc, r *query.RotResult) {
 }
 
 func windowName(c *query.RotCurve) string {
+	if c.Axis == rot.ByTokens {
+		return "all windows"
+	}
 	if c.Window == 0 {
 		return "unknown window"
 	}
@@ -168,11 +171,13 @@ func windowName(c *query.RotCurve) string {
 func rotDetail(d *doc.Doc, r *query.RotResult) {
 	rotCurveSection(d, &r.RotCurve)
 	for _, c := range r.OtherWindows {
-		if c.Clusters >= rot.MinClusters {
+		if c.Axis != rot.ByTokens && c.Clusters > 0 {
 			rotCurveSection(d, &c)
 		}
 	}
-	d.Add(doc.Heading("By tokens, all windows"), RotCurveTable(&query.RotCurve{Axis: rot.ByTokens, Buckets: r.ByTokens}))
+	if r.Axis != rot.ByTokens {
+		d.Add(doc.Heading("By tokens, all windows"), RotCurveTable(&query.RotCurve{Axis: rot.ByTokens, Buckets: r.ByTokens}))
+	}
 	d.Add(doc.Gap{})
 	d.Line(doc.Faint.Span("The curves pool all sessions, with Wilson intervals, so hard sessions can tilt them. The verdict compares within sessions."))
 
@@ -193,7 +198,7 @@ func rotDetail(d *doc.Doc, r *query.RotResult) {
 }
 
 func rotCurveSection(d *doc.Doc, c *query.RotCurve) {
-	title := "By tokens"
+	title := "By tokens, all windows"
 	switch c.Axis {
 	case rot.ByFill:
 		title = "By fill, " + windowName(c)

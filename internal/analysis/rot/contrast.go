@@ -101,10 +101,10 @@ func contextTest(scale Scale) *test {
 		contrasts: []contrast{
 			{LevelDeep, func(r *Run, c *Call) side {
 				deep := c.Context >= scale.From[DeepFrom]
-				return sideOf(r.Window == scale.Window && (deep || c.Context < scale.From[FreshBelow]), deep)
+				return sideOf(scale.measures(r) && (deep || c.Context < scale.From[FreshBelow]), deep)
 			}},
 			{LevelTop, func(r *Run, c *Call) side {
-				return sideOf(r.Window == scale.Window, c.Context >= scale.From[Buckets-2])
+				return sideOf(scale.measures(r), c.Context >= scale.From[Buckets-2])
 			}},
 		},
 		level: func(_ *Run, c *Call) int { return scale.bucket(c.Context) },

@@ -57,6 +57,9 @@ func (s *Scale) bucket(context session.Tokens) int {
 	return b
 }
 
+// measures reports whether a run belongs on the scale.
+func (s *Scale) measures(r *Run) bool { return s.Axis == ByTokens || r.Window == s.Window }
+
 // scaleFor chooses the scale for runs that share a window: the window if enough of them
 // cross it, else the range that they do cross. It looks at sizes and never at mistakes,
 // so the choice cannot favour a verdict.
@@ -66,6 +69,8 @@ func scaleFor(s Sample) Scale {
 		plenty    = 20 // runs from fresh to deep
 		narrowest = 20_000
 		round     = 10_000
+
+		usualWindow = 200_000 // stands in when there is neither a window nor a range
 	)
 	fill := FillScale(s[0].Window)
 	var lows, highs []session.Tokens
@@ -86,7 +91,7 @@ func scaleFor(s Sample) Scale {
 		return fill
 	}
 	if len(highs) == 0 {
-		return TokenScale()
+		return evenScale(ByRange, fill.Window, 0, usualWindow)
 	}
 	low, high := quantile(lows, 0.5)/round*round, quantile(highs, 0.75)/round*round
 	return evenScale(ByRange, fill.Window, low, max(high, low+narrowest))

@@ -57,8 +57,16 @@ type Judgement struct {
 // they raise a false alarm with a chance of at most level. An empty sample has one too.
 func Judge(s Sample, level float64) []Judgement {
 	var curves []*Curve
+	most := 0
 	for _, part := range Split(s, func(r *Run) session.Tokens { return r.Window }) {
-		curves = append(curves, part.Curve(scaleFor(part.Sample)))
+		c := part.Curve(scaleFor(part.Sample))
+		curves, most = append(curves, c), max(most, c.Clusters())
+	}
+	// Windows that are each too thin may be enough together, on the scale that they share.
+	if len(curves) > 1 && most < usualNeed {
+		if all := s.Curve(TokenScale()); all.Clusters() >= max(most*5/4, MinClusters) {
+			curves = append(curves, all)
+		}
 	}
 	return JudgeCurves(curves, level)
 }

@@ -1,6 +1,7 @@
 package rot
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/ballast/ballast/internal/analysis/slip"
@@ -85,6 +86,7 @@ func TestFalseAlarms(t *testing.T) {
 		{"forks", world{forks: true, bursts: true}, 0, false},
 		{"a few giant sessions", world{giants: true, hard: true, bursts: true, sessions: 40}, 0, false},
 		{"two windows", world{windows: true}, 0, false},
+		{"two windows, both thin", world{windows: true, compacts: true, bursts: true, sessions: 40}, 0, false},
 		{"a window never filled", world{roomy: true}, 800, false},
 		{"15 sessions", world{sessions: 15, hard: true, bursts: true}, 0, false},
 		{"5 sessions", world{sessions: 5}, 0, false},
@@ -170,6 +172,10 @@ func TestWindowsAreJudgedApart(t *testing.T) {
 	}
 	if j := Judge((&simulator{world: world{roomy: true}}).sample(1), Level)[0]; j.Axis != ByRange {
 		t.Errorf("a window that is never filled was judged by %s", j.Axis)
+	}
+	thin := Judge((&simulator{world: world{windows: true, compacts: true, sessions: 30}}).sample(1), Level)
+	if !slices.ContainsFunc(thin, func(j Judgement) bool { return j.Axis == ByTokens }) {
+		t.Error("two thin windows were not judged together, by tokens")
 	}
 	if j := Judge(nil, Level)[0]; j.Verdict != Insufficient || j.More == 0 {
 		t.Errorf("no data: %+v", j)

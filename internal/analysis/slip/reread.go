@@ -54,7 +54,7 @@ func (r *reads) find(t *session.Thread, repeats []Repeat) []Repeat {
 			r.noteChange(tool, item)
 			continue
 		}
-		if earlier, ok := r.holder(t, tool); ok {
+		if earlier, ok := r.holder(t, it); ok {
 			repeats = append(repeats, Repeat{Tool: it.Tool, Item: item, Earlier: earlier})
 		}
 		r.hold(tool.Target, it.Tool, item)
@@ -94,7 +94,7 @@ func (r *reads) noteChange(tool *session.Tool, item int32) {
 	case session.Edit, session.Write:
 		// After a failed edit, too, the client may insist on a fresh read.
 		delete(r.latest, tool.Target)
-		if tool.Label == "" || tool.Name == "apply_patch" { // which files is not known
+		if tool.Label == "" || viaShell(tool) || tool.Name == "apply_patch" { // it may touch other files
 			r.quietFrom = item
 		}
 	default:
@@ -105,28 +105,31 @@ func (r *reads) noteChange(tool *session.Tool, item int32) {
 // holder returns the earlier read that already gave what a read asks for. An identical
 // result proves that the file is unchanged. A part of an earlier read has no such
 // proof, so it counts only if nothing could have changed the file in between.
-func (r *reads) holder(t *session.Thread, tool *session.Tool) (int32, bool) {
+func (r *reads) holder(t *session.Thread, result *session.Item) (int32, bool) {
+	tool := &t.Tools[result.Tool]
 	at := r.latest[tool.Target]
 	for n := 0; at != 0 && n < lookBack; n++ {
 		h := r.held[at-1]
 		at = h.previous
-		switch old := &t.Tools[h.tool]; {
+		switch old, quiet := &t.Tools[h.tool], h.item >= r.quietFrom; {
 		case old.Call == tool.Call: // it had not been seen yet
 		case old.Lines == tool.Lines && old.Name == tool.Name:
-			return h.tool, old.Result == tool.Result
-		case h.item >= r.quietFrom && tool.Lines.To != 0 && given(old).Covers(tool.Lines):
+			// Some clients stamp a command's output with an id, so that it never repeats.
+			alike := viaShell(tool) && quiet && old.ResultLines == tool.ResultLines && t.Items[h.item].Chars == result.Chars
+			return h.tool, old.Result == tool.Result || alike
+		case quiet && gave(old, tool.Lines):
 			return h.tool, true
 		}
 	}
 	return 0, false
 }
 
-// given returns the lines that a read returned, which a client's limit may have cut short.
-func given(tool *session.Tool) session.Lines {
-	from := max(tool.Lines.From, 1)
-	to := from + max(tool.ResultLines, 1) - 1
-	if tool.Lines.To != 0 {
-		to = min(to, tool.Lines.To)
+// gave reports whether a read returned some lines. Clients cut a long read short, and cut
+// the middle out of a long command's output.
+func gave(read *session.Tool, lines session.Lines) bool {
+	last := int64(max(read.Lines.From, 1)) + int64(read.ResultLines) - 1
+	if viaShell(read) && (read.Lines.To == 0 || last < int64(read.Lines.To)) {
+		return false
 	}
-	return session.Lines{From: from, To: to}
+	return lines.To != 0 && int64(lines.To) <= last && read.Lines.Covers(lines)
 }

@@ -114,8 +114,11 @@ func (f *Finder) failure(tool *session.Tool) Signals {
 	if tool.Target != 0 && len(f.failed) < remembered {
 		f.failed = append(f.failed, tool)
 	}
-	if tool.Kind == session.Edit || tool.Kind == session.Write {
+	// A script that writes a file usually goes on to run something, and fails there.
+	if tool.Kind == session.Edit || tool.Kind == session.Write && !viaShell(tool) {
 		return s | FailedEdit
 	}
 	return s | ToolError
 }
+
+func viaShell(tool *session.Tool) bool { return tool.Command != "" }

@@ -46,6 +46,7 @@ func TestFind(t *testing.T) {
 	fail, pass := use(on(session.Shell, 1, session.Failed)), use(on(session.Shell, 1, session.Succeeded))
 	shrink := func(t *session.Thread) { t.Last().Context /= 2 }
 	persist := func(t *session.Thread) { t.Tools[len(t.Tools)-1].Persisted = true }
+	shell := func(t *session.Thread) { t.Tools[len(t.Tools)-1].Command = "cat" }
 	tests := []struct {
 		name  string
 		steps []step
@@ -53,6 +54,7 @@ func TestFind(t *testing.T) {
 	}{
 		{"error", []step{fail}, ToolError},
 		{"failed edit", []step{use(on(session.Edit, 1, session.Failed))}, FailedEdit},
+		{"script that writes", []step{use(on(session.Write, 1, session.Failed)), shell}, ToolError},
 		{"not the agent's fault", []step{use(on(session.Shell, 1, session.Rejected), on(session.Edit, 2, session.Denied),
 			on(session.Shell, 3, session.Cancelled), on(session.Search, 4, session.NoMatch))}, 0},
 		{"repeat after a denial", []step{use(on(session.Shell, 1, session.Denied)), pass}, 0},
@@ -71,6 +73,9 @@ func TestFind(t *testing.T) {
 		{"part, after a command", []step{whole, pass, read(10, 20, 2)}, 0},
 		{"part, after the user's turn", []step{whole, prompt, read(10, 20, 2)}, 0},
 		{"beyond a read that was cut short", []step{whole, read(101, 200, 2)}, 0},
+		{"a command's output, stamped anew", []step{whole, shell, read(0, 0, 2), shell}, ReRead},
+		{"part of a command's output", []step{read(1, 90, 1), shell, read(10, 20, 2)}, ReRead},
+		{"part of an output that may be cut", []step{read(1, 300, 1), shell, read(10, 20, 2)}, 0},
 		{"other lines", []step{read(1, 10, 1), read(5, 20, 2)}, 0},
 		{"changed", []step{whole, read(0, 0, 2)}, 0},
 		{"edited", []step{whole, use(on(session.Edit, 7, session.Succeeded)), read(10, 20, 2)}, 0},
