@@ -168,8 +168,11 @@ func (g *Gauge) WarmUSD() float64 {
 
 // NextUSD returns what the next call costs before anything is added or generated.
 func (g *Gauge) NextUSD() float64 {
-	if g.Cold() || g.Compacted {
+	switch {
+	case g.Cold():
 		return g.ColdUSD()
+	case g.Compacted && g.Context > 0: // only the prefix is still cached
+		return float64(g.prefix)*g.CarryRate() + float64(g.Context-g.prefix)*g.WriteRate()
 	}
 	return g.WarmUSD()
 }

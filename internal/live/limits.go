@@ -102,7 +102,10 @@ func (s *Session) claudeSettings() func(keys ...string) jsonl.Value {
 
 // calibrate sets the sizes that are the user's own.
 func (s *Session) calibrate(g *Gauge) {
-	known, _ := calibration.Load(s.Dirs.Cache) // nil knows nothing, and the meter says so
+	var known *calibration.File // nil knows nothing, and the meter says so
+	if s.Dirs.Cache != "" {
+		known, _ = calibration.Load(s.Dirs.Cache)
+	}
 	if curve := known.Rot(s.Agent, g.Model, int64(g.Window)); curve != nil {
 		g.Threshold, g.Calibrated = session.Tokens(curve.Threshold), true
 	}

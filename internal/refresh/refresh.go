@@ -111,16 +111,36 @@ func runPass(ctx context.Context, store *live.Store) error {
 }
 
 // summarize sums up the sessions that asked, and any other that is going on.
-func summarize(_ context.Context, p *pass) error {
-	asked := map[[2]string]bool{}
+func summarize(ctx context.Context, p *pass) error {
+	type key struct{ agent, id string }
+	waiting := map[key]live.Ref{}
 	for _, ref := range p.requests {
-		asked[[2]string{ref.Agent, ref.ID}] = true
+		waiting[key{ref.Agent, ref.ID}] = ref
 	}
 	var errs []error
 	for _, s := range p.data.Whole.Sessions {
-		if asked[[2]string{s.Agent, s.ID}] || p.Now.Sub(s.End.Time()) < live.ActiveWithin {
+		if _, asked := waiting[key{s.Agent, s.ID}]; asked || p.Now.Sub(s.End.Time()) < live.ActiveWithin {
 			errs = append(errs, p.Session(live.RefOf(s.Origin)).SaveSummary(live.Summarize(s, p.data.Prices)))
+			delete(waiting, key{s.Agent, s.ID})
+		}
+	}
+	// A session resumed from a path is in no usual folder, and so not in the history.
+	for _, ref := range waiting {
+		if session := p.Session(ref); session.Position().Context > 0 {
+			errs = append(errs, summarizeAlone(ctx, session))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func summarizeAlone(ctx context.Context, s *live.Session) error {
+	data, err := query.Load(ctx, query.Host{Env: s.Env, Now: s.Now}, query.Scope{Paths: []string{s.Transcript}})
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	if len(data.Whole.Sessions) != 1 {
+		return nil
+	}
+	return s.SaveSummary(live.Summarize(data.Whole.Sessions[0], data.Prices))
 }
