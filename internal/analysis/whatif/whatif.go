@@ -1,0 +1,150 @@
+// Package whatif replays a history under another policy, call by call.
+//
+// The replay assumes that the same work gets done: every call is made again, with the
+// same growth and output, on the context and the cache that the policy would have
+// left. What the policy adds is charged: summaries, rebuilt caches and re-reading.
+// The empty policy goes through the same steps, and comes to the real bill.
+package whatif
+
+import (
+	"sync"
+	"time"
+
+	"github.com/ballast/ballast/internal/analysis/footprint"
+	"github.com/ballast/ballast/internal/price"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// A Policy is a way of working. Each field that is zero leaves things as they were.
+type Policy struct {
+	CompactAt      session.Tokens // compact rather than send a larger context
+	ClearAfterIdle time.Duration  // start the main thread afresh after a break this long
+	MaskAfter      int            // drop a tool result once this many calls have carried it
+
+	TrimPrefix session.Tokens
+	Trims      []session.Tokens // more to trim, parallel to [History.Tracks]
+
+	CacheTTL, SubagentCacheTTL time.Duration
+
+	Model *price.Model
+	// SubagentModel is for the subagents that ran on their session's own model.
+	SubagentModel *price.Model
+}
+
+// A Bill is what a replay came to, over counted calls.
+type Bill struct {
+	CallsUSD float64 // the calls that transcripts record, and those made to re-read
+	// SummariesUSD is the summarising calls that transcripts leave out, estimated.
+	SummariesUSD float64
+
+	Compactions int // that the policy made
+	Clears      int
+	Touched     int // calls that cost something else than they did
+}
+
+// USD returns the whole bill.
+func (b Bill) USD() float64 { return b.CallsUSD + b.SummariesUSD }
+
+func (b *Bill) add(c Bill) {
+	b.CallsUSD += c.CallsUSD
+	b.SummariesUSD += c.SummariesUSD
+	b.Compactions += c.Compactions
+	b.Clears += c.Clears
+	b.Touched += c.Touched
+}
+
+// A Range is a saving in dollars. A policy that comes out dearer has a negative one.
+type Range struct{ Low, Expected, High float64 }
+
+// Scale multiplies the range by a positive factor.
+func (r Range) Scale(f float64) Range { return Range{r.Low * f, r.Expected * f, r.High * f} }
+
+// An Outcome is a policy's bill on the expected assumptions, and what it saves.
+type Outcome struct {
+	Bill
+	Saving Range
+}
+
+// A History is sessions made ready for replay. It is safe for concurrent use.
+type History struct {
+	Tracks []Track // the threads that have a counted call
+	Habits Habits
+	Actual Bill // the replay of the empty policy
+
+	results sync.Once
+}
+
+// New prepares some sessions.
+func New(sessions []*session.Session) *History {
+	h := &History{}
+	for _, s := range sessions {
+		h.Tracks = appendTracks(h.Tracks, s)
+	}
+	h.Habits = measureHabits(h.Tracks)
+	for i := range h.Tracks {
+		t := &h.Tracks[i]
+		t.summaryOutput = h.Habits.Summary
+		t.actual = t.replay(rules{}, h.Habits.Assume(Expected))
+		h.Actual.add(t.actual)
+	}
+	return h
+}
+
+// Replay returns the bill under a policy, in one scenario.
+func (h *History) Replay(p Policy, s Scenario) Bill {
+	if p.MaskAfter > 0 {
+		h.results.Do(h.sizeResults)
+	}
+	assume := h.Habits.Assume(s)
+	var sum Bill
+	for i := range h.Tracks {
+		t := &h.Tracks[i]
+		if r := t.rules(&p, i, assume); r == (rules{}) {
+			sum.add(t.actual)
+		} else {
+			sum.add(t.replay(r, assume))
+		}
+	}
+	return sum
+}
+
+// Saving returns what a policy saves in one scenario.
+func (h *History) Saving(p Policy, s Scenario) float64 { return h.Actual.USD() - h.Replay(p, s).USD() }
+
+// Compare replays a policy in every scenario.
+func (h *History) Compare(p Policy) Outcome {
+	bill := h.Replay(p, Expected)
+	expected, cautious, hopeful := h.Actual.USD()-bill.USD(), h.Saving(p, Cautious), h.Saving(p, Hopeful)
+	return Outcome{bill, Range{min(cautious, expected, hopeful), expected, max(cautious, expected, hopeful)}}
+}
+
+// Thresholds returns the compaction points worth trying: from the lowest that leaves
+// room to work, up to the largest context.
+func (h *History) Thresholds() []session.Tokens {
+	var peak session.Tokens
+	for i := range h.Tracks {
+		peak = max(peak, h.Tracks[i].Peak)
+	}
+	var points []session.Tokens
+	for _, thousands := range [...]session.Tokens{80, 100, 125, 150, 200, 250, 300, 400, 500, 700} {
+		if at := thousands * 1000; at < peak {
+			points = append(points, at)
+		}
+	}
+	return points
+}
+
+// sizeResults finds the tool results that each call brought in, which only masking needs.
+func (h *History) sizeResults() {
+	const stub = 15 // tokens of the note that stands in for a result
+	var p footprint.Profiler
+	for i := range h.Tracks {
+		t := &h.Tracks[i]
+		t.results = make([]float64, len(t.steps))
+		for _, it := range p.Thread(t.Thread).Items {
+			if it.Part.IsResult() && it.Calls() > 0 {
+				t.results[it.First] += float64(max(it.Tokens-stub, 0))
+			}
+		}
+	}
+}
