@@ -54,6 +54,8 @@ func (a *App) Command() *cobra.Command {
 		a.factorsCommand(),
 	)
 	group("Act", // advise, whatif, evict, trim, audit
+		a.adviseCommand(),
+		a.whatifCommand(),
 		a.evictCommand(),
 		a.trimCommand(),
 		a.auditCommand(),

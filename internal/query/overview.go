@@ -32,6 +32,7 @@ type OverviewResult struct {
 	Sessions []*Conversation `json:"sessions"`
 	Rewrites []RewriteCause  `json:"cache_rewrites"`
 	Projects []Project       `json:"projects,omitzero"`
+	Advice   *Advice        `json:"advice"` // the top three changes
 }
 
 // A Split is a bill in its three parts.
@@ -110,6 +111,9 @@ func (c *Conversation) Explain() {
 
 // Overview grades every conversation in scope.
 func Overview(d *Data, opt OverviewOptions) *OverviewResult {
+	advice := make(chan *Advice, 1)
+	go func() { advice <- TopAdvice(d, 3) }()
+
 	totals := d.Totals()
 	r := &OverviewResult{
 		Header: d.Header(), Basis: Measured, Totals: TotalsOf(totals), Split: splitOf(totals.Cost),
@@ -145,5 +149,6 @@ func Overview(d *Data, opt OverviewOptions) *OverviewResult {
 	if opt.ByProject {
 		r.Projects = projects(r.Sessions)
 	}
+	r.Advice = <-advice
 	return r
 }

@@ -30,6 +30,9 @@ func Overview(r *query.OverviewResult, top int) *doc.Doc {
 			explanation(d, c)
 		}
 		rewriteCauses(d, r)
+		if r.Totals.CostUSD > 0 {
+			topAdvice(d, r.Advice)
+		}
 	})
 }
 

@@ -76,13 +76,24 @@ func (s *step) warm(previous *step, prefix float64) bool {
 	return s.read > (min(prefix, previous.context*0.8)+previous.context)/2
 }
 
-func appendTracks(tracks []Track, s *session.Session) []Track {
-	recorded := 0
+// RecordedSummaries returns how many summarising calls are among a session's calls.
+func RecordedSummaries(s *session.Session) (n int) {
 	for _, t := range s.Threads {
 		if t.Role == session.Side && t.Label == "compaction" {
-			recorded += len(t.Calls)
+			n += len(t.Calls)
 		}
 	}
+	return n
+}
+
+// SummaryUSD estimates the call that summarised the context of a priced call.
+func SummaryUSD(last *session.Call) float64 {
+	r := last.Rate()
+	return float64(last.Context)*r.CacheRead + float64(last.Output)*r.Input + usualRestart().Summary*r.Output
+}
+
+func appendTracks(tracks []Track, s *session.Session) []Track {
+	recorded := RecordedSummaries(s)
 	for _, thread := range s.Threads {
 		for i := range thread.Calls {
 			if thread.Calls[i].Counted() {
@@ -190,15 +201,13 @@ func Opening(t *session.Thread, call int) []session.Item {
 	return t.Items[:n]
 }
 
-// Hourly reports whether some call of the track kept its cache for an hour.
-func (t *Track) Hourly() bool { return t.long }
-
 // Actual returns the track's bill as it was.
 func (t *Track) Actual() Bill { return t.actual }
 
-// Inherits reports whether the track is a subagent on its session's own model.
+// Inherits reports whether the track is a subagent that ran on its session's model for
+// want of one of its own. Other types may name that model, as Explore does.
 func (t *Track) Inherits() bool {
-	if t.Thread.Role != session.Subagent {
+	if t.Thread.Role != session.Subagent || t.Thread.Label != "" && t.Thread.Label != "general-purpose" {
 		return false
 	}
 	model, main := t.Thread.Calls[0].Price, t.Session.Main.Calls

@@ -27,7 +27,7 @@ type Policy struct {
 	CacheTTL, SubagentCacheTTL time.Duration
 
 	Model *price.Model
-	// SubagentModel is for the subagents that ran on their session's own model.
+	// SubagentModel is for the subagents of which [Track.Inherits] holds.
 	SubagentModel *price.Model
 }
 

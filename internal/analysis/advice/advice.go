@@ -1,0 +1,160 @@
+// Package advice searches the policies that whatif can replay for the few changes worth
+// making, and later measures whether they paid.
+//
+// A change is offered only if it saves money on cautious assumptions too, and still does
+// on top of the changes ranked above it. Savings overlap, so they are never added up.
+package advice
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/ballast/ballast/internal/analysis/whatif"
+	"github.com/ballast/ballast/internal/price"
+	"github.com/ballast/ballast/internal/session"
+)
+
+// Claude is the one agent whose settings are known well enough to change.
+const Claude = "claude"
+
+// A saving is pennies if it is under either of these.
+const (
+	LeastMonthlyUSD = 1.0
+	LeastShare      = 0.005 // of the agent's bill
+)
+
+// Input is what advice is drawn from.
+type Input struct {
+	Sessions []*session.Session
+	Months   float64 // how long they took
+	Prices   *price.Table
+
+	// Witnesses are the sessions in which a use of a server or a skill counts, which
+	// may be more than Sessions: a setting applies to every project.
+	Witnesses []*session.Session
+	// RotAt returns the context from which an agent was measured to slip more, or zero.
+	RotAt func(agent string) session.Tokens
+	// Current returns the JSON that one of Claude Code's settings has now, or nil.
+	Current func(keys ...string) []byte
+}
+
+// A Change is one thing worth doing.
+type Change struct {
+	ID, Agent             string
+	Title, Evidence, Risk string
+	How                   string    // what to do, when no setting does it
+	Settings              []Setting // in Claude Code's settings.json
+	Saving                whatif.Range
+
+	adopt func(*whatif.Policy)
+}
+
+// Advice is the result of a search. Its dollars are over the whole period.
+type Advice struct {
+	Changes []Change // largest saving first
+	Agents  []*Agent // by name
+}
+
+// An Agent is the search over one agent's sessions.
+type Agent struct {
+	Name    string
+	History *whatif.History
+
+	// CheapestAt is the compaction point that saves most on cautious assumptions, or
+	// zero if none saves anything.
+	CheapestAt session.Tokens
+
+	in *Input
+}
+
+// Search finds the changes worth making.
+func Search(in Input) *Advice {
+	byAgent := map[string][]*session.Session{}
+	for _, s := range in.Sessions {
+		byAgent[s.Agent] = append(byAgent[s.Agent], s)
+	}
+	var advice Advice
+	for _, name := range slices.Sorted(maps.Keys(byAgent)) {
+		a := &Agent{Name: name, History: whatif.New(byAgent[name]), in: &in}
+		if a.History.Actual.USD() > 0 {
+			advice.Agents, advice.Changes = append(advice.Agents, a), append(advice.Changes, a.search()...)
+		}
+	}
+	slices.SortStableFunc(advice.Changes, largestFirst)
+	return &advice
+}
+
+func largestFirst(a, b Change) int { return cmp.Compare(b.Saving.Expected, a.Saving.Expected) }
+
+func (a *Agent) search() []Change {
+	searches := []func() []Change{a.compaction, a.breaks}
+	if a.Name == Claude {
+		searches = append(searches, a.prefix, a.lifetime, a.subagents)
+	}
+	found := make([][]Change, len(searches))
+	var wg sync.WaitGroup
+	for i, search := range searches {
+		wg.Go(func() { found[i] = search() })
+	}
+	wg.Wait()
+	changes := slices.Concat(found...)
+	slices.SortStableFunc(changes, largestFirst)
+
+	// A change that pays alone may not after a larger one: a long cache is worth less
+	// once contexts are small.
+	var kept []Change
+	var saved float64
+	for _, c := range changes {
+		together := c.Saving.Expected
+		if len(kept) > 0 {
+			together = a.History.Saving(a.policy(append(kept, c)), whatif.Expected)
+		}
+		if together > saved {
+			kept, saved = append(kept, c), together
+		}
+	}
+	return kept
+}
+
+// offer simulates a change, and returns it with what it does if it is worth making.
+func (a *Agent) offer(id string, adopt func(*whatif.Policy)) (Change, whatif.Outcome, bool) {
+	if a.Name != Claude {
+		id += "-" + a.Name
+	}
+	c := Change{ID: id, Agent: a.Name, adopt: adopt}
+	outcome := a.History.Compare(a.policy([]Change{c}))
+	c.Saving = outcome.Saving
+	worthwhile := c.Saving.Low > 0 && c.Saving.Expected >= max(LeastMonthlyUSD*a.in.Months, LeastShare*a.History.Actual.USD())
+	return c, outcome, worthwhile
+}
+
+// policy returns the policy of making those of the changes that are for this agent.
+func (a *Agent) policy(changes []Change) whatif.Policy {
+	var p whatif.Policy
+	for _, c := range changes {
+		if c.Agent == a.Name {
+			c.adopt(&p)
+		}
+	}
+	return p
+}
+
+// Joint simulates some of the changes together.
+func (a *Advice) Joint(changes []Change) whatif.Range {
+	var sum whatif.Range
+	for _, agent := range a.Agents { // agents share no call, so these do add up
+		r := agent.History.Compare(agent.policy(changes)).Saving
+		sum = whatif.Range{Low: sum.Low + r.Low, Expected: sum.Expected + r.Expected, High: sum.High + r.High}
+	}
+	return sum
+}
+
+// Agent returns the search over one agent's sessions, or nil if none had a price.
+func (a *Advice) Agent(name string) *Agent {
+	if i := slices.IndexFunc(a.Agents, func(agent *Agent) bool { return agent.Name == name }); i >= 0 {
+		return a.Agents[i]
+	}
+	return nil
+}

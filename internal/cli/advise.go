@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) adviseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "advise [PATH... | --apply [ID...] | --undo [ID...]]",
+		Short: "Rank the changes worth making, and make them",
+		Long: `Replay your history under many policies, and rank the few changes that save money
+even on cautious assumptions. Each comes with its evidence, its risk and the
+exact setting. After --apply, later runs put the realised saving beside the
+predicted one. Memory files are reported, never edited.`,
+		Example: `  ballast advise
+  ballast advise --apply compact cache-ttl
+  ballast advise --undo`,
+	}
+	apply := cmd.Flags().Bool("apply", false, "make the settings of the changes named, or of all")
+	undo := cmd.Flags().Bool("undo", false, "take back the changes named, or all")
+	scope := addScopeFlags(cmd, 30)
+	out := addTableFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("apply", "undo", "csv")
+	cmd.MarkFlagsMutuallyExclusive("undo", "demo")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *apply || *undo {
+			result, err := a.changeSettings(cmd.Context(), *scope, args, *undo)
+			if err != nil {
+				return err
+			}
+			return a.print(out, result, func() *doc.Doc { return report.Apply(result) })
+		}
+		scope.Paths = args
+		data, err := a.load(cmd.Context(), *scope)
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		result := query.Advise(data)
+		return a.print(out, result, func() *doc.Doc {
+			if out.csv {
+				return &doc.Doc{Blocks: []doc.Block{report.AdviceTable(result.Changes)}}
+			}
+			return report.Advise(result)
+		})
+	}
+	return cmd
+}
+
+func (a *App) changeSettings(ctx context.Context, scope query.Scope, args []string, undo bool) (*query.ApplyResult, error) {
+	var ids []string
+	for _, arg := range args {
+		if strings.ContainsAny(arg, `/\.`) {
+			return nil, query.Usagef("--apply and --undo change your settings from your own history, so they take ids and no PATH")
+		}
+		ids = append(ids, strings.Split(strings.ToLower(arg), ",")...)
+	}
+	if undo {
+		return query.Undo(query.Host{Env: a.Env, Now: a.Now()}, ids)
+	}
+	data, err := a.load(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Close()
+	return query.Apply(data, ids)
+}
