@@ -69,6 +69,9 @@ type Growth struct {
 type Compaction struct {
 	At    int64 `json:"at_tokens"`
 	After int64 `json:"after_tokens,omitzero"` // the context that a compaction usually leaves
+
+	Summary int64 `json:"summary_tokens,omitzero"` // that the summarising call writes
+	Reread  int64 `json:"reread_tokens,omitzero"`  // that are read again afterwards
 }
 
 // Rot returns the narrowest curve measured on a window of this size, or nil.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"github.com/ballast/ballast/internal/query"
 	"github.com/ballast/ballast/internal/report"
 	"github.com/ballast/ballast/internal/report/doc"
+	"github.com/ballast/ballast/internal/units"
 )
 
 func (a *App) adviseCommand() *cobra.Command {
@@ -38,7 +40,7 @@ predicted one. Memory files are reported, never edited.`,
 			return a.print(out, result, func() *doc.Doc { return report.Apply(result) })
 		}
 		scope.Paths = args
-		data, err := a.load(cmd.Context(), *scope)
+		data, err := a.loadCalibrated(cmd.Context(), *scope)
 		if err != nil {
 			return err
 		}
@@ -65,10 +67,22 @@ func (a *App) changeSettings(ctx context.Context, scope query.Scope, args []stri
 	if undo {
 		return query.Undo(query.Host{Env: a.Env, Now: a.Now()}, ids)
 	}
-	data, err := a.load(ctx, scope)
+	data, err := a.loadCalibrated(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	defer data.Close()
 	return query.Apply(data, ids)
+}
+
+// loadCalibrated is load, with the calibration brought up to date if it can be.
+func (a *App) loadCalibrated(ctx context.Context, scope query.Scope) (*query.Data, error) {
+	data, err := a.load(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	if err := query.Recalibrate(ctx, data); err != nil {
+		fmt.Fprintln(a.Err, "ballast: the calibration was not saved:", units.Printable(err.Error()))
+	}
+	return data, nil
 }

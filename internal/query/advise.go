@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,27 +96,47 @@ func Advise(d *Data) *AdviseResult {
 // TopAdvice returns at most n of the changes worth making, or all if n is negative.
 func TopAdvice(d *Data, n int) *Advice {
 	a := &Advice{Basis: Simulated, Days: d.days(), CanApply: d.Own}
-	in := advice.Input{Sessions: d.Sessions, Witnesses: d.witnesses(), Months: a.Days / daysInMonth, Prices: d.Prices}
+	in := advice.Input{
+		Sessions: d.Sessions, Months: a.Days / daysInMonth, BillUSD: d.Totals().Cost.Total(), Prices: d.Prices,
+		Witnesses: d.witnesses(), RotAt: d.rotThresholds(),
+	}
 	if d.Own {
-		in.Current, in.RotAt = d.currentSettings(), d.rotThresholds()
+		in.Current = d.currentSettings()
 	}
 	a.found = advice.Search(in)
 	changes := a.found.Changes
 	if n >= 0 {
 		changes = changes[:min(n, len(changes))]
 	}
-	var bill float64
-	for _, agent := range a.found.Agents {
-		bill += agent.History.Actual.CallsUSD
-	}
 	worth := func(r whatif.Range) Worth {
-		return Worth{savingOf(r), Monthly(savingOf(r.Scale(1 / in.Months))), shareOf(r.Expected, bill)}
+		return Worth{savingOf(r), Monthly(savingOf(r.Scale(1 / in.Months))), shareOf(r.Expected, in.BillUSD)}
 	}
 	for _, c := range changes {
 		a.Changes = append(a.Changes, Change{c.ID, c.Agent, c.Title, worth(c.Saving), c.Evidence, c.Risk, c.How, c.Settings})
 	}
 	a.Joint = worth(a.found.Joint(changes))
 	return a
+}
+
+// Recalibrate learns from all of the user's history, unless that was done today. Advice
+// on a part of it can then take a measured rise in mistakes into account.
+func Recalibrate(ctx context.Context, d *Data) error {
+	if !d.Own || d.Coverage.Empty() {
+		return nil
+	}
+	if f, err := calibration.Load(d.Dirs.Cache); err == nil && d.Host.Now.Sub(time.UnixMilli(f.Updated)).Abs() < 24*time.Hour {
+		return nil
+	}
+	if isNarrowed(d.Whole) {
+		all, err := Load(ctx, Host{Env: d.Host.Env, Now: d.Host.Now}, Scope{})
+		if err != nil {
+			return err
+		}
+		defer all.Close()
+		d = all
+	}
+	_, err := Calibrate(d)
+	return err
 }
 
 // days returns the length of the period that the counted calls stand for: the filter's,
@@ -176,11 +197,17 @@ func (d *Data) currentSettings() func(keys ...string) []byte {
 // rotThresholds returns a look-up of where an agent's mistakes were measured to rise, on
 // the model and window that it was last used with.
 func (d *Data) rotThresholds() func(agent string) session.Tokens {
-	file, _ := calibration.Load(d.Dirs.Cache) // nil, which knows nothing
+	known := sync.OnceValue(func() *calibration.File {
+		if !d.Own {
+			return learnCurves(d)
+		}
+		file, _ := calibration.Load(d.Dirs.Cache) // nil knows nothing
+		return file
+	})
 	return func(agent string) session.Tokens {
 		for _, s := range slices.Backward(d.Sessions) {
 			if last := s.Main.Last(); s.Agent == agent && last != nil {
-				if curve := file.Rot(agent, last.Model, int64(last.Window)); curve != nil && curve.Verdict == "rot" {
+				if curve := known().Rot(agent, last.Model, int64(last.Window)); curve != nil && curve.Verdict == "rot" {
 					return session.Tokens(curve.Threshold)
 				}
 				break

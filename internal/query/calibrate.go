@@ -16,6 +16,12 @@ func Calibrate(d *Data) (*calibration.File, error) {
 	if !d.Own || isNarrowed(d.Whole) {
 		return nil, nil
 	}
+	f := learnCurves(d)
+	calibrateCompaction(f, d)
+	return f, f.Save(d.Dirs.Cache)
+}
+
+func learnCurves(d *Data) *calibration.File {
 	f := &calibration.File{Updated: d.Host.Now.UnixMilli()}
 	sample := rot.Collect(d.History, d.Zone, nil)
 	calibrateScope(f, "", "", sample, rot.Level)
@@ -31,7 +37,7 @@ func Calibrate(d *Data) (*calibration.File, error) {
 			}
 		}
 	}
-	return f, f.Save(d.Dirs.Cache)
+	return f
 }
 
 // isNarrowed reports whether a filter has excluded any call.

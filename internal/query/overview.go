@@ -32,7 +32,7 @@ type OverviewResult struct {
 	Sessions []*Conversation `json:"sessions"`
 	Rewrites []RewriteCause  `json:"cache_rewrites"`
 	Projects []Project       `json:"projects,omitzero"`
-	Advice   *Advice        `json:"advice"` // the top three changes
+	Advice   *Advice         `json:"advice"` // the top three changes
 }
 
 // A Split is a bill in its three parts.

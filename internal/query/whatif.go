@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ballast/ballast/internal/analysis/advice"
 	"github.com/ballast/ballast/internal/analysis/whatif"
+	"github.com/ballast/ballast/internal/calibration"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/units"
 )
@@ -143,14 +145,22 @@ type CompactionPoint struct {
 // CostByThreshold replays the history at each compaction point worth trying.
 func CostByThreshold(d *Data) *CompactionCurve {
 	h := whatif.New(d.Sessions)
-	curve := &CompactionCurve{ActualUSD: USD(h.Actual.CallsUSD)}
-	var best float64
+	curve := &CompactionCurve{ActualUSD: USD(h.Actual.CallsUSD), Cheapest: int64(h.Cheapest(h.Thresholds()))}
 	for _, at := range h.Thresholds() {
 		o := h.Compare(whatif.Policy{CompactAt: at})
 		curve.Points = append(curve.Points, CompactionPoint{int64(at), USD(h.Actual.CallsUSD - o.Saving.Expected), savingOf(o.Saving), o.Compactions})
-		if o.Saving.Low > best {
-			best, curve.Cheapest = o.Saving.Low, int64(at)
-		}
 	}
 	return curve
+}
+
+// calibrateCompaction adds each agent's cheapest compaction point, if it has one.
+func calibrateCompaction(f *calibration.File, d *Data) {
+	for agent, sessions := range advice.ByAgent(d.Sessions) {
+		h := whatif.New(sessions)
+		if at := h.Cheapest(h.Thresholds()); at > 0 {
+			f.Scope(agent, "").Compaction = &calibration.Compaction{
+				At: int64(at), After: int64(h.AfterCompaction()), Summary: int64(h.Habits.Summary), Reread: int64(h.Habits.Reread),
+			}
+		}
+	}
 }

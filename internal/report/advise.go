@@ -46,7 +46,7 @@ func adviceHeadline(d *doc.Doc, r *query.AdviseResult) {
 	case r.ActualUSD == 0:
 		d.Line(doc.Strong.Span("No call here has a price and exact usage"), doc.Plain.Span(", so no change can be priced."))
 	case n == 0:
-		d.Line(doc.Good.Span("Nothing worth changing."), doc.Plain.Span(" You spent %s. Nothing that is left to try saves even on cautious assumptions, and comes to %s a month and %s of the bill.",
+		d.Line(doc.Good.Span("Nothing worth changing."), doc.Plain.Span(" You spent %s. On cautious assumptions, no change that is left to make saves %s a month and %s of the bill.",
 			basis, wholeUSD(advice.LeastMonthlyUSD), units.Percent(advice.LeastShare)))
 	default:
 		together := ""

@@ -7,6 +7,7 @@ package advice
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -19,16 +20,17 @@ import (
 // Claude is the one agent whose settings are known well enough to change.
 const Claude = "claude"
 
-// A saving is pennies if it is under either of these.
+// A saving is pennies if, on cautious assumptions, it is under either of these.
 const (
 	LeastMonthlyUSD = 1.0
-	LeastShare      = 0.005 // of the agent's bill
+	LeastShare      = 0.005 // of the bill
 )
 
 // Input is what advice is drawn from.
 type Input struct {
 	Sessions []*session.Session
 	Months   float64 // how long they took
+	BillUSD  float64
 	Prices   *price.Table
 
 	// Witnesses are the sessions in which a use of a server or a skill counts, which
@@ -62,28 +64,35 @@ type Agent struct {
 	Name    string
 	History *whatif.History
 
-	// CheapestAt is the compaction point that saves most on cautious assumptions, or
-	// zero if none saves anything.
-	CheapestAt session.Tokens
-
 	in *Input
 }
 
 // Search finds the changes worth making.
 func Search(in Input) *Advice {
-	byAgent := map[string][]*session.Session{}
-	for _, s := range in.Sessions {
-		byAgent[s.Agent] = append(byAgent[s.Agent], s)
-	}
 	var advice Advice
-	for _, name := range slices.Sorted(maps.Keys(byAgent)) {
-		a := &Agent{Name: name, History: whatif.New(byAgent[name]), in: &in}
+	for name, sessions := range ByAgent(in.Sessions) {
+		a := &Agent{Name: name, History: whatif.New(sessions), in: &in}
 		if a.History.Actual.USD() > 0 {
 			advice.Agents, advice.Changes = append(advice.Agents, a), append(advice.Changes, a.search()...)
 		}
 	}
 	slices.SortStableFunc(advice.Changes, largestFirst)
 	return &advice
+}
+
+// ByAgent yields each agent's name and sessions, in order of name.
+func ByAgent(sessions []*session.Session) iter.Seq2[string, []*session.Session] {
+	byAgent := map[string][]*session.Session{}
+	for _, s := range sessions {
+		byAgent[s.Agent] = append(byAgent[s.Agent], s)
+	}
+	return func(yield func(string, []*session.Session) bool) {
+		for _, name := range slices.Sorted(maps.Keys(byAgent)) {
+			if !yield(name, byAgent[name]) {
+				return
+			}
+		}
+	}
 }
 
 func largestFirst(a, b Change) int { return cmp.Compare(b.Saving.Expected, a.Saving.Expected) }
@@ -126,8 +135,7 @@ func (a *Agent) offer(id string, adopt func(*whatif.Policy)) (Change, whatif.Out
 	c := Change{ID: id, Agent: a.Name, adopt: adopt}
 	outcome := a.History.Compare(a.policy([]Change{c}))
 	c.Saving = outcome.Saving
-	worthwhile := c.Saving.Low > 0 && c.Saving.Expected >= max(LeastMonthlyUSD*a.in.Months, LeastShare*a.History.Actual.USD())
-	return c, outcome, worthwhile
+	return c, outcome, c.Saving.Low >= max(LeastMonthlyUSD*a.in.Months, LeastShare*a.in.BillUSD)
 }
 
 // policy returns the policy of making those of the changes that are for this agent.

@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -26,7 +27,7 @@ const (
 func IDs() []string { return []string{Compact, CacheTTL, Servers, Skills, SubagentModel} }
 
 func (a *Agent) compaction() []Change {
-	at, rotAt := a.compactionPoint()
+	at, cheapest, rotAt := a.compactionPoint()
 	setting := compactSetting(at)
 	var window session.Tokens
 	if at == 0 || a.Name == Claude && a.in.current(setting, &window) && window >= smallestWindow && window <= at+whatif.Reserve {
@@ -44,12 +45,12 @@ func (a *Agent) compaction() []Change {
 		}
 	}
 	c.Title = a.titled("Compact at " + units.Tokens(at) + " tokens")
-	c.Evidence = fmt.Sprintf("%s grew past that, and made up %s of the bill. The replay pays for %s and the re-reading after each.",
+	c.Evidence = fmt.Sprintf("%s grew past that, and made up %s of this agent's bill. The replay pays for %s and the re-reading after each.",
 		units.Plural(threads, "context"), units.Percent(usd/a.History.Actual.USD()), units.Plural(outcome.Compactions, "compaction"))
 	switch {
 	case rotAt == 0:
-	case at != a.CheapestAt:
-		c.Evidence += fmt.Sprintf(" %s is a little cheaper, but mistakes were measured to rise from %s.", units.Tokens(a.CheapestAt), units.Tokens(rotAt))
+	case at != cheapest:
+		c.Evidence += fmt.Sprintf(" %s is cheaper, but mistakes were measured to rise from %s.", units.Tokens(cheapest), units.Tokens(rotAt))
 	default:
 		c.Evidence += fmt.Sprintf(" Mistakes were measured to rise from %s.", units.Tokens(rotAt))
 	}
@@ -62,30 +63,20 @@ func (a *Agent) compaction() []Change {
 	return []Change{c}
 }
 
-// compactionPoint sets CheapestAt, and returns the point to advise: the cheapest that
-// is not beyond a measured rise in mistakes, as long as one of those saves anything.
-func (a *Agent) compactionPoint() (at, rotAt session.Tokens) {
+// compactionPoint returns the point to advise: the cheapest that is not beyond a measured
+// rise in mistakes, as long as one of those saves anything.
+func (a *Agent) compactionPoint() (at, cheapest, rotAt session.Tokens) {
 	points := a.History.Thresholds()
-	if a.in.RotAt != nil {
-		rotAt = a.in.RotAt(a.Name)
+	if cheapest = a.History.Cheapest(points); cheapest == 0 || a.in.RotAt == nil {
+		return cheapest, cheapest, 0
 	}
-	if rounded := rotAt - rotAt%5000; rounded >= smallestWindow-whatif.Reserve && !slices.Contains(points, rounded) {
-		points = append(points, rounded)
+	if rotAt = a.in.RotAt(a.Name); rotAt == 0 || cheapest <= rotAt {
+		return cheapest, cheapest, rotAt
 	}
-	var best, bestSafe float64
-	for _, point := range points {
-		saving := a.History.Saving(whatif.Policy{CompactAt: point}, whatif.Cautious)
-		if saving > best {
-			best, a.CheapestAt = saving, point
-		}
-		if saving > bestSafe && point <= rotAt {
-			bestSafe, at = saving, point
-		}
-	}
-	if at == 0 {
-		at = a.CheapestAt
-	}
-	return at, rotAt
+	points = slices.DeleteFunc(append(points, rotAt-rotAt%5000), func(point session.Tokens) bool {
+		return point > rotAt || point+whatif.Reserve < smallestWindow
+	})
+	return cmp.Or(a.History.Cheapest(points), cheapest), cheapest, rotAt
 }
 
 func (a *Agent) titled(title string) string {

@@ -135,11 +135,36 @@ type Group struct {
 	Tokens session.Tokens // of the items, each counted once
 }
 
-func (g *Group) add(e *Entry) {
+// A tally adds entries up by name.
+type tally map[string]*Group
+
+func (t tally) add(name string, e *Entry) {
+	g := t[name]
+	if g == nil {
+		g = &Group{Name: name}
+		t[name] = g
+	}
 	g.Add(e.Load)
 	if g.Tokens += e.Tokens; e.Item != nil {
 		g.Items++
 	}
+}
+
+// sorted returns the groups dearest first, but for Other at the end.
+func (t tally) sorted() []Group {
+	groups := make([]Group, 0, len(t))
+	for name, g := range t {
+		if name != Other {
+			groups = append(groups, *g)
+		}
+	}
+	slices.SortFunc(groups, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(b.USD, a.USD), cmp.Compare(b.TokenCalls, a.TokenCalls), cmp.Compare(a.Name, b.Name))
+	})
+	if other := t[Other]; other != nil {
+		groups = append(groups, *other)
+	}
+	return groups
 }
 
 // A Profile is a history's cost by one grouping, with the itemised part of its prefix.
@@ -151,60 +176,33 @@ type Profile struct {
 
 // Sum profiles a history.
 func Sum(h *session.History, by By) Profile {
-	var p Profile
-	index, prefix := map[string]int{}, prefixSum{}
+	groups, prefix := tally{}, prefixSum{}
+	var unexplained Load
 	for e := range Entries(h) {
-		name := by.name(e)
-		i, ok := index[name]
-		if !ok {
-			i, index[name] = len(p.Groups), len(p.Groups)
-			p.Groups = append(p.Groups, Group{Name: name})
-		}
-		p.Groups[i].add(e)
+		groups.add(by.name(e), e)
 		prefix.add(e)
 		if e.Part == Unexplained {
-			p.Unexplained.Add(e.Load)
+			unexplained.Add(e.Load)
 		}
 	}
-	slices.SortFunc(p.Groups, dearestFirst)
-	if i := slices.IndexFunc(p.Groups, func(g Group) bool { return g.Name == Other }); i >= 0 {
-		other := p.Groups[i]
-		p.Groups = append(slices.Delete(p.Groups, i, i+1), other)
-	}
-	p.Prefix = prefix.list(Uses(h))
-	return p
-}
-
-func dearestFirst(a, b Group) int {
-	return cmp.Or(cmp.Compare(b.USD, a.USD), cmp.Compare(b.TokenCalls, a.TokenCalls), cmp.Compare(a.Name, b.Name))
+	return Profile{groups.sorted(), prefix.list(Uses(h)), unexplained}
 }
 
 // Sizes groups the items of sessions that record no usage, for which tokens are
-// estimated from text and there are no dollars. The heaviest comes first.
+// estimated from text and there are no dollars.
 func Sizes(h *session.History, by By) []Group {
-	byName := map[string]*Group{}
-	var groups []*Group
+	groups := tally{}
 	for _, s := range h.Sessions {
 		if !s.Estimated {
 			continue
 		}
 		for _, t := range s.Threads {
 			for e := range estimatedEntries(s, t) {
-				name := by.name(&e)
-				if byName[name] == nil {
-					byName[name] = &Group{Name: name}
-					groups = append(groups, byName[name])
-				}
-				byName[name].add(&e)
+				groups.add(by.name(&e), &e)
 			}
 		}
 	}
-	sorted := make([]Group, len(groups))
-	for i, g := range groups {
-		sorted[i] = *g
-	}
-	slices.SortFunc(sorted, dearestFirst)
-	return sorted
+	return groups.sorted()
 }
 
 // estimatedEntries takes each item to stay until the next compaction.
@@ -216,15 +214,15 @@ func estimatedEntries(s *session.Session, t *session.Thread) iter.Seq[Entry] {
 			for len(compactions) > 0 && int(compactions[0].Item) <= i {
 				compactions = compactions[1:]
 			}
-			it, end, model := &t.Items[i], int32(len(t.Calls)), ""
+			it, end := &t.Items[i], int32(len(t.Calls))
 			if len(compactions) > 0 && !Standing(it) {
 				end = compactions[0].At
 			}
-			if it.At < end {
-				model = t.Calls[it.At].Model
+			if it.At >= end {
+				continue
 			}
-			tokens := Estimate(it, density.Of(model))
-			if !yield(Entry{s, t, it, PartOf(t, it), tokens, Load{TokenCalls: int64(tokens) * int64(max(end-it.At, 0))}}) {
+			tokens := Estimate(it, density.Of(t.Calls[it.At].Model))
+			if !yield(Entry{s, t, it, PartOf(t, it), tokens, Load{TokenCalls: int64(tokens) * int64(end-it.At)}}) {
 				return
 			}
 		}

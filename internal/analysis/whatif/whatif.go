@@ -134,6 +134,29 @@ func (h *History) Thresholds() []session.Tokens {
 	return points
 }
 
+// Cheapest returns the compaction point that saves most on cautious assumptions, or
+// zero if none of them saves anything.
+func (h *History) Cheapest(points []session.Tokens) (at session.Tokens) {
+	var most float64
+	for _, point := range points {
+		if saving := h.Saving(Policy{CompactAt: point}, Cautious); saving > most {
+			most, at = saving, point
+		}
+	}
+	return at
+}
+
+// AfterCompaction returns the context that a compaction usually leaves on a main thread.
+func (h *History) AfterCompaction() session.Tokens {
+	var prefix mean
+	for i := range h.Tracks {
+		if t := &h.Tracks[i]; t.Thread.Role == session.Main {
+			prefix.add(float64(t.Prefix))
+		}
+	}
+	return session.Tokens(prefix.or(1, usualPrefix) + h.Habits.Kept)
+}
+
 // sizeResults finds the tool results that each call brought in, which only masking needs.
 func (h *History) sizeResults() {
 	const stub = 15 // tokens of the note that stands in for a result
