@@ -1,6 +1,7 @@
 package repoindex
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,6 +52,7 @@ func TestFind(t *testing.T) {
 		{"Stop doubling the delay after ten failures", "net/retry.py:6 backoff_delay"},
 		{"tests for sales tax", "billing/invoice_test.go:3 TestInvoiceTotal"},
 		{"fix sales tax and run the tests", "billing/invoice.go:8 Total"},
+		{"where is func Total defined?", "billing/invoice.go:8 Total"},
 		{"where is sales tax documented", "docs/billing.md:3 Sales tax"},
 		{"how many replicas", "deploy.yaml:2"},
 		{"date parsing", "lib/parsedate.c:2 f"},
@@ -74,6 +76,16 @@ func TestFind(t *testing.T) {
 		if got := first(must(x.Find(tt.query, Options{}))); got != tt.want {
 			t.Errorf("%q: got %q, want %q", tt.query, got, tt.want)
 		}
+	}
+}
+
+func TestDeclarationBeatsManyUsers(t *testing.T) {
+	files := map[string]string{"fmt/print.go": "package fmt\nfunc Sprintf() {}\n"}
+	for i := range 100 {
+		files[fmt.Sprintf("use%d.go", i)] = "package a\nfunc sprintf() {\n" + strings.Repeat("fmt.Sprintf()\n", 20) + "}\n"
+	}
+	if got := first(find(t, newRepo(t, files), "Sprintf")); got != "fmt/print.go:2 Sprintf" {
+		t.Errorf("got %q", got)
 	}
 }
 

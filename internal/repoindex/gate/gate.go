@@ -234,7 +234,7 @@ func (r *Request) evidence(index *store.Reader, sorted []rank.Candidate) float64
 			evidence += worth
 		}
 	}
-	count(best[0].Pin >= 0.5 && (r.path || r.talk == 0 && !r.aside), 4)
+	count(best[0].Pin >= 0.4 && (r.path || r.talk == 0 && !r.aside), 4)
 	count(slices.ContainsFunc(r.names, func(name string) bool { return index.Lookup(terms.Word(name)).Files > 0 }), 1.5)
 	count(r.change, 1)
 	count(r.code, 1)

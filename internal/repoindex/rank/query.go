@@ -17,7 +17,7 @@ type Query struct {
 	sequence []int // the words in order, as indexes into terms, with gap at each break
 	names    []name
 	mentions []mention
-	lone     bool       // the whole prompt is names[0]
+	lone     bool       // the prompt asks for names[0] and nothing else
 	wants    store.Role // Test, Doc or Example if one was asked for
 
 	// While parsing.
@@ -63,7 +63,7 @@ const asking terms.Set = `about above actually add added adding adds after again
 	own please problem properly rather re really repo responsible same see seems she should shouldn show since some something still such
 	support sure than their them then there these they thing things think those though through too under up us use used uses using
 	ve very via want wants wasn way well were what when where whether which while who why without won work works would wrong yet you your
-	doc docs documentation documented example examples test tested tests`
+	docs documentation documented examples tested tests`
 
 // Parse takes a prompt apart.
 func Parse(prompt string) *Query {
@@ -74,9 +74,9 @@ func Parse(prompt string) *Query {
 	q := &Query{byKey: map[terms.Key]int{}, stems: map[string]string{}, mentions: findMentions(prompt)}
 	headline, rest, _ := strings.Cut(prompt, "\n")
 	q.wants = wantedRole(headline)
-	if len(strings.Fields(headline)) == 1 && rest == "" {
+	if symbol := loneName(headline); symbol != "" && rest == "" && (q.wants == 0 || symbol == headline) {
 		q.lone, q.wants = true, 0
-		q.addName(strings.Trim(headline, "`'\"()?"), 1)
+		q.addName(symbol, 1)
 	}
 	q.addLine(headline, true, asking)
 	for line := range strings.Lines(rest) {
@@ -87,6 +87,28 @@ func Parse(prompt string) *Query {
 	}
 	return q
 }
+
+// loneName returns the one name that a request is for, as in "Open" or "where is func
+// Open defined?", or else "".
+func loneName(request string) (symbol string) {
+	const kinds terms.Set = "class const declared def definition enum fn func function interface method struct trait type"
+	fields := strings.Fields(request)
+	for _, field := range fields {
+		field = strings.Trim(field, "`'\"()?")
+		switch lower := strings.ToLower(field); {
+		case len(fields) == 1:
+			return field
+		case terms.IsFiller(lower) || asking.Has(lower) || kinds.Has(lower):
+		case symbol != "" || field == lower && !strings.Contains(field, "_"):
+			return ""
+		default:
+			symbol = field
+		}
+	}
+	return symbol
+}
+
+func (q *Query) isLone(n name) bool { return q.lone && n == q.names[0] }
 
 func (q *Query) addLine(line string, headline bool, ignored terms.Set) {
 	if isFrame(line) {
@@ -112,7 +134,7 @@ func (q *Query) addLine(line string, headline bool, ignored terms.Set) {
 				continue
 			}
 			previous = word
-			if len(words) == 1 && ignored.Has(word) && !inCode(line, start, end) {
+			if len(words) == 1 && (ignored.Has(word) || q.wants != 0 && modifiers.Has(word)) && !inCode(line, start, end) {
 				q.sequence = append(q.sequence, gap)
 				continue
 			}
@@ -194,6 +216,9 @@ func (q *Query) addName(qualified string, weight float64) {
 	}
 }
 
+// modifiers name a kind of file, unless a noun follows: a "test runner" is not a test.
+const modifiers terms.Set = "test doc example"
+
 func roleNamed(word string) store.Role {
 	switch word {
 	case "test", "tests", "tested", "specs":
@@ -210,11 +235,17 @@ func roleNamed(word string) store.Role {
 // asking for it: "for example", "and run the tests", "as the docs say".
 func wantedRole(request string) store.Role {
 	words := strings.FieldsFunc(strings.ToLower(request), func(r rune) bool { return strings.ContainsRune(" \t\r,?!:;", r) })
-	const incidental terms.Set = "run running pass passes passing say says according per"
+	const (
+		incidental terms.Set = "run running pass passes passing say says according per"
+		following  terms.Set = "case cases file files covers covering checks fails failing failed hangs"
+	)
 	for i, word := range words {
 		role := roleNamed(strings.TrimSuffix(word, "."))
 		near := words[max(i-3, 0):min(i+2, len(words))]
 		aside := i > 0 && (words[i-1] == "for" && word == "example" || words[i-1] == "with" || words[i-1] == "and")
+		if next := near[len(near)-1]; i > 0 && next != word && modifiers.Has(word) {
+			aside = aside || !terms.IsFiller(next) && !asking.Has(next) && !following.Has(next)
+		}
 		if role != 0 && !aside && !slices.ContainsFunc(near, incidental.Has) {
 			return role
 		}

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/ballast/ballast/internal/repoindex/store"
-	"github.com/ballast/ballast/internal/repoindex/terms"
 )
 
 const (
@@ -89,7 +88,7 @@ func (q *Query) Candidates(r *store.Reader, n int, allow func(path string) bool)
 	s := &search{Query: q, index: r}
 	s.chooseTerms()
 	for _, n := range q.names {
-		if files := r.Lookup(terms.Definition(n.name)); files.Files > 0 {
+		if files := n.declarers(r); files.Files > 0 {
 			s.defined = append(s.defined, definedName{n, files})
 		}
 	}
@@ -180,8 +179,12 @@ func (s *search) shortlist(text []float32, pins map[store.FileID]pin, size int, 
 	}
 	rough := slices.Clone(text)
 	for _, d := range s.defined {
+		boost := d.weight / math.Sqrt(float64(d.files.Files))
+		if s.isLone(d.name) {
+			boost = 2 // however many declare it, they come before those that only use it
+		}
 		for p := d.files; p.Next(); {
-			rough[p.File] += best * float32(d.weight/math.Sqrt(float64(p.Files)))
+			rough[p.File] += best * float32(boost)
 		}
 	}
 	for id, pin := range pins {
@@ -224,7 +227,7 @@ func (s *search) shortlist(text []float32, pins map[store.FileID]pin, size int, 
 // NamesUnknown reports whether a short query spells out a symbol that no file mentions,
 // or is a path that no file has: a hint that the index is behind.
 func (q *Query) NamesUnknown(r *store.Reader) bool {
-	if q.lone && len(q.pins(r)) == 0 && r.Lookup(terms.Definition(q.names[0].name)).Files == 0 {
+	if q.lone && len(q.pins(r)) == 0 && q.names[0].declarers(r).Files == 0 {
 		return true
 	}
 	return len(q.terms) < maxTerms && slices.ContainsFunc(q.terms, func(t queryTerm) bool {

@@ -58,8 +58,9 @@ func (s *search) matchSymbols(c *Candidate, v *view, givenLine int) {
 
 	for i, d := range s.defined {
 		c.Signals[Defines] += definitions[i] * d.weight / math.Sqrt(float64(d.files.Files))
-		if s.lone && d.name == s.names[0] {
-			c.Pin = definitions[i] * (1 + c.Prior) / 3
+		if s.isLone(d.name) {
+			// Of several declarations, the one nearest the root is likeliest the public one.
+			c.Pin = definitions[i] * (1 + c.Prior) / 3 / (1 + float64(min(strings.Count(c.Path, "/"), 4))/10)
 		}
 	}
 	c.Signals[Defines] = min(c.Signals[Defines], 1.5)
@@ -107,6 +108,15 @@ func (s *search) bodyMatch(lines []termSet, first, last int) float64 {
 		set |= line
 	}
 	return s.share(set) / (1 + float64(last-first)/halfAt)
+}
+
+// declarers returns the files that declare a name as it is spelled, or failing that,
+// in any letter case.
+func (n *name) declarers(r *store.Reader) store.Postings {
+	if files := r.Lookup(terms.Definition(n.name)); files.Files > 0 {
+		return files
+	}
+	return r.Lookup(terms.Definition(strings.ToLower(n.name)))
 }
 
 // fit says how surely a symbol is the one that the prompt names, from 0 to 1.

@@ -201,6 +201,7 @@ func (s *Scanner) addOutline(file *outline.File) {
 				owner = enclosing[len(enclosing)-1]
 			}
 			s.out.Mark(s.out.Term(terms.Definition(name)), store.InSymbol)
+			s.out.Mark(s.out.Term(terms.Definition(strings.ToLower(name))), store.InSymbol)
 		}
 		enclosing = append(enclosing, name)
 		if file.Unsure {

@@ -42,7 +42,7 @@ const (
 	magic = "ballastx"
 	// version changes with the layout, and with anything that decides what is stored:
 	// terms, roles, outlines.
-	version = 1
+	version = 2
 
 	checksumOffset = len(magic) + 4 + 4*sectionCount
 	headerSize     = checksumOffset + 8 + 8

@@ -24,8 +24,9 @@ func Word(word string) Key { return Stemmed(Stem(word)) }
 // Stemmed is Word for a word that has been through Stem.
 func Stemmed(stem string) Key { return Key(xxh3.HashString(stem)) }
 
-// Definition returns the key of the files that declare name, in any letter case.
-func Definition(name string) Key { return Key(xxh3.HashStringSeed(strings.ToLower(name), 1)) }
+// Definition returns the key of the files that declare name. A declaration is
+// indexed both as it is spelled and in lower case.
+func Definition(name string) Key { return Key(xxh3.HashStringSeed(name, 1)) }
 
 // FileName returns the key of the files whose path ends in name, in any letter case.
 func FileName(name string) Key { return Key(xxh3.HashStringSeed(strings.ToLower(name), 2)) }

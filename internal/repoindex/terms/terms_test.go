@@ -22,7 +22,7 @@ func TestWords(t *testing.T) {
 }
 
 func TestKeys(t *testing.T) {
-	if Word("parsing") != Word("parse") || Definition("Open") != Definition("open") {
+	if Word("parsing") != Word("parse") || FileName("Open") != FileName("open") {
 		t.Error("forms of one word have different keys")
 	}
 	if Word("open") == Definition("open") || Definition("open") == FileName("open") {
