@@ -202,11 +202,11 @@ func TestNoConversationTextIsKept(t *testing.T) {
 		if !shown {
 			t.Errorf("the importer recorded no text with the word %s, so this test proves nothing", planted)
 		}
-		kept := describe(files...)
+		kept := []byte(describe(files...))
 		for _, l := range logsOf(files) {
-			kept += string(l.State)
+			kept = append(kept, l.State...)
 		}
-		if strings.Contains(strings.ToUpper(kept), planted) {
+		if bytes.Contains(bytes.ToUpper(kept), []byte(planted)) {
 			t.Errorf("conversation text was kept:\n%s", kept)
 		}
 	})

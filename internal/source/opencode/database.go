@@ -70,7 +70,7 @@ func (db *database) problems() int {
 // revision digests the number, times and sizes of a session's rows, none of which needs
 // their content. It is nil if the tables lack those columns.
 func (db *database) revision(c *conversation) []byte {
-	facts := fmt.Sprintln(c.parent, c.directory, c.version, c.created)
+	facts := fmt.Appendln(nil, c.parent, c.directory, c.version, c.created)
 	for _, table := range [...]string{"message", "part", "session_message"} {
 		if !db.tables[table] {
 			continue
@@ -81,7 +81,7 @@ func (db *database) revision(c *conversation) []byte {
 		if err != nil {
 			return nil
 		}
-		facts += fmt.Sprintln(rows, updated, size)
+		facts = fmt.Appendln(facts, rows, updated, size)
 	}
 	return binary.LittleEndian.AppendUint64(nil, uint64(source.ID(facts)))
 }

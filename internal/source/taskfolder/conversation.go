@@ -158,9 +158,14 @@ func isTyped(text []byte) bool {
 // environment records the block that the client adds to every request.
 func (rd *reader) environment(text []byte) {
 	rd.thread.Item(session.Attachment, "environment details", len(text), 0)
-	rd.model = cmp.Or(rd.rec.Intern(field.Between(text, "<model>", "</model>")), rd.model)
+	// Terminal output comes earlier in the block, and may hold anything.
+	if i := bytes.LastIndex(text, []byte("# Current Mode\n")); i >= 0 {
+		rd.model = cmp.Or(rd.rec.Intern(field.Between(text[i:], "<model>", "</model>")), rd.model)
+	}
 	for _, heading := range [...]string{"# Current Working Directory (", "# Current Workspace Directory ("} {
-		rd.rec.Project = cmp.Or(rd.rec.Project, string(field.Between(text, heading, ") Files")))
+		if dir := field.Between(text, heading, ") Files"); rd.rec.Project == "" && !bytes.Contains(dir, []byte("\n")) {
+			rd.rec.Project = string(dir)
+		}
 	}
 }
 
