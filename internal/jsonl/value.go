@@ -3,6 +3,7 @@ package jsonl
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf16"
@@ -143,10 +144,11 @@ func unescaped(text []byte) []byte {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return text
 	}
-	return appendUnescaped(make([]byte, 0, len(text)), text)
+	return appendUnescaped(nil, text)
 }
 
 func appendUnescaped(dst, text []byte) []byte {
+	dst = slices.Grow(dst, len(text))
 	for {
 		i := bytes.IndexByte(text, '\\')
 		if i < 0 || i == len(text)-1 {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/binary"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -30,16 +31,16 @@ type encoder struct {
 	index   map[string]uint64
 }
 
+var encoders = sync.Pool{New: func() any { return &encoder{index: map[string]uint64{}} }}
+
 func encode(l *session.Log) []byte {
-	e := &encoder{strings: []string{""}, index: map[string]uint64{}}
-	size := 256 + 8*len(l.Records)
-	for _, t := range l.Threads {
-		size += 40*len(t.Calls) + 32*len(t.Tools) + 8*len(t.Items)
-	}
-	e.body = make([]byte, 0, size)
+	e := encoders.Get().(*encoder)
+	defer encoders.Put(e)
+	e.body, e.strings = e.body[:0], append(e.strings[:0], "")
+	clear(e.index)
 	e.log(l)
 
-	size = blobHeader + binary.MaxVarintLen64 + len(e.body)
+	size := blobHeader + binary.MaxVarintLen64 + len(e.body)
 	for _, s := range e.strings {
 		size += 2 + len(s)
 	}

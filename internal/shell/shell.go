@@ -46,7 +46,7 @@ func (c Command) Label() string {
 // Parse sums up a script.
 func Parse(script string) Command {
 	all := stagesOf(script, 0)
-	var stages []stage
+	stages := make([]stage, 0, len(all))
 	var dir string
 	for _, st := range all {
 		switch name := program(st.words[0]); {
@@ -81,8 +81,9 @@ func Parse(script string) Command {
 
 // stagesOf splits a script, looking through wrappers such as sudo and bash -c.
 func stagesOf(script string, depth int) []stage {
-	var stages []stage
-	for _, st := range split(script) {
+	written := split(script)
+	stages := make([]stage, 0, len(written))
+	for _, st := range written {
 		st.words = unwrap(st.words)
 		switch w := st.words; {
 		case len(w) == 0:
@@ -154,11 +155,18 @@ func isSetup(name string) bool {
 	return oneOf(name, "cd echo export set source . pwd true sleep for done fi pushd popd")
 }
 
+// oneOf reports whether a word is in a list separated by spaces.
 func oneOf(word, list string) bool {
-	for w := range strings.SplitSeq(list, " ") {
-		if w == word {
-			return w != ""
+	for from := 0; word != "" && !strings.Contains(word, " "); {
+		i := strings.Index(list[from:], word)
+		if i < 0 {
+			break
 		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return true
+		}
+		from = start + 1
 	}
 	return false
 }

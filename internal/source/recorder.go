@@ -2,7 +2,6 @@ package source
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/ballast/ballast/internal/session"
@@ -16,14 +15,18 @@ type Recorder struct {
 	in      *Input
 	threads map[string]*Thread
 	strings map[string]string
-	seen    map[session.Hash]bool
+	space   *workspace // until Finish
 }
 
 // NewRecorder starts a log, or goes on with [Input.Prior].
 func (in *Input) NewRecorder() *Recorder {
 	r := &Recorder{Log: in.Prior, in: in, threads: map[string]*Thread{}, strings: map[string]string{}}
+	r.space = workspaces.Get().(*workspace)
 	if r.Log == nil {
-		r.Log = &session.Log{Origin: session.Origin{Agent: in.agent, Path: in.Path}}
+		r.Log = &session.Log{Origin: session.Origin{Agent: in.agent, Path: in.Path}, Records: r.space.records}
+	}
+	for _, id := range r.Records {
+		r.space.seen[id] = true
 	}
 	for _, t := range r.Threads {
 		r.adopt(t)
@@ -43,17 +46,11 @@ func (r *Recorder) Intern(text []byte) string {
 
 // FirstSight adds a record's id to [session.Log.Records], and reports whether it was new.
 func (r *Recorder) FirstSight(recordID []byte) bool {
-	if r.seen == nil {
-		r.seen = make(map[session.Hash]bool, len(r.Records))
-		for _, id := range r.Records {
-			r.seen[id] = true
-		}
-	}
 	id := ID(recordID)
-	if r.seen[id] {
+	if r.space.seen[id] {
 		return false
 	}
-	r.seen[id], r.Records = true, append(r.Records, id)
+	r.space.seen[id], r.Records = true, append(r.Records, id)
 	return true
 }
 
@@ -78,6 +75,9 @@ func (r *Recorder) thread(id string, role session.Role) *Thread {
 		return t
 	}
 	t := &session.Thread{ID: id, Role: role}
+	if role == session.Main {
+		t.Calls, t.Tools, t.Items = r.space.calls, r.space.tools, r.space.items
+	}
 	r.Threads = append(r.Threads, t)
 	return r.adopt(t)
 }
@@ -95,7 +95,7 @@ func (r *Recorder) adopt(st *session.Thread) *Thread {
 }
 
 // Finish returns the log in the form that [Importer.Read] does: empty if nothing
-// was recorded.
+// was recorded. The recorder must not be used afterwards.
 func (r *Recorder) Finish() []*session.Log {
 	for _, t := range r.threads {
 		// Output whose call never came is carried by nothing.
@@ -107,9 +107,15 @@ func (r *Recorder) Finish() []*session.Log {
 		for i := len(t.Compactions) - 1; i >= 0 && t.Compactions[i].At > calls; i-- {
 			t.Compactions[i].At = calls
 		}
-		// Histories are held whole, so spare capacity would add half again.
-		t.Calls, t.Tools, t.Items = slices.Clone(t.Calls), slices.Clone(t.Tools), slices.Clone(t.Items)
+		spareCalls, spareTools, spareItems := settle(&t.Calls), settle(&t.Tools), settle(&t.Items)
+		if t.Role == session.Main {
+			r.space.calls, r.space.tools, r.space.items = spareCalls, spareTools, spareItems
+		}
 	}
+	r.space.records = settle(&r.Records)
+	clear(r.space.seen)
+	workspaces.Put(r.space)
+	r.space = nil
 	if len(r.Threads) == 0 {
 		return nil
 	}

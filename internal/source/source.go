@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/ballast/ballast/internal/config"
 	"github.com/ballast/ballast/internal/jsonl"
@@ -150,7 +151,9 @@ func (r *Reader) recognize(path string) (*Importer, *File) {
 	if isEditorState(path) {
 		return nil, &File{Path: path, Skipped: "an editor's state database is never opened: it holds login tokens"}
 	}
-	head, err := readEnd(path, false)
+	buf := heads.Get().(*[HeadSize]byte)
+	defer heads.Put(buf)
+	head, err := readEnd(path, buf[:], false)
 	if err != nil {
 		return nil, failed(path, "", err)
 	}
@@ -162,7 +165,7 @@ func (r *Reader) recognize(path string) (*Importer, *File) {
 	}
 	// JSON Lines that open with a huge or broken line show what they are further on.
 	if len(head) == HeadSize && strings.EqualFold(filepath.Ext(path), ".jsonl") {
-		if tail, err := readEnd(path, true); err == nil {
+		if tail, err := readEnd(path, make([]byte, HeadSize), true); err == nil {
 			if imp := r.firstToRecognize(path, tail); imp != nil {
 				return imp, nil
 			}
@@ -186,24 +189,25 @@ func (r *Reader) firstToRecognize(path string, sample []byte) *Importer {
 	return nil
 }
 
-// readEnd returns up to HeadSize first bytes of a file, or that many last ones.
-func readEnd(path string, last bool) ([]byte, error) {
+var heads = sync.Pool{New: func() any { return new([HeadSize]byte) }}
+
+// readEnd fills as much of buf as it can with the first bytes of a file, or the last.
+func readEnd(path string, buf []byte, last bool) ([]byte, error) {
 	f, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
 	if last {
-		if _, err := f.Seek(-HeadSize, io.SeekEnd); err != nil {
+		if _, err := f.Seek(-int64(len(buf)), io.SeekEnd); err != nil {
 			return nil, err
 		}
 	}
-	head := make([]byte, HeadSize)
-	n, err := io.ReadFull(f, head)
+	n, err := io.ReadFull(f, buf)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = nil
 	}
-	return head[:n], err
+	return buf[:n], err
 }
 
 // isEditorState reports whether path is, or links to, the database in which Cursor and

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"strings"
+	"sync"
 
 	"github.com/ballast/ballast/internal/jsonl"
 	"github.com/ballast/ballast/internal/session"
@@ -15,8 +16,7 @@ type reader struct {
 	in  *source.Input
 	rec *source.Recorder
 
-	fileID  string // the session id, when the file's name is one
-	seen    map[session.Hash]bool
+	fileID  string                          // the session id, when the file's name is one
 	inline  map[session.Hash]*source.Thread // rows of unnamed subagents, by uuid
 	scratch []byte
 
@@ -25,15 +25,16 @@ type reader struct {
 	lastMessage session.Hash
 }
 
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
+
 func read(in *source.Input) ([]*session.Log, error) {
 	rd := &reader{in: in, rec: in.NewRecorder(), inline: map[session.Hash]*source.Thread{}}
 	if name := stem(in.Path); isUUID(name) {
 		rd.fileID = name
 	}
-	rd.seen = make(map[session.Hash]bool, len(rd.rec.Records))
-	for _, id := range rd.rec.Records {
-		rd.seen[id] = true
-	}
+	scratch := scratches.Get().(*[]byte)
+	rd.scratch = *scratch
+	defer func() { *scratch = rd.scratch; scratches.Put(scratch) }()
 	if len(rd.rec.State) == 8 {
 		rd.lastMessage = session.Hash(binary.LittleEndian.Uint64(rd.rec.State))
 	}
@@ -114,22 +115,19 @@ func (rd *reader) note(r *row) (repeated bool) {
 	if len(r.uuid) == 0 {
 		return false
 	}
-	id := source.ID(r.uuid)
-	if rd.seen[id] {
+	if !rd.rec.FirstSight(r.uuid) {
 		return true
 	}
-	if len(log.Records) == 0 && !r.sidechain {
+	if len(log.Records) == 1 && !r.sidechain {
 		if len(r.parent) > 0 {
 			log.ParentRecord = source.ID(r.parent)
 		} else if len(r.logical) > 0 {
 			log.ParentRecord = source.ID(r.logical)
 		}
 	}
-	if id == log.ParentRecord {
+	if log.Records[len(log.Records)-1] == log.ParentRecord {
 		log.ParentRecord = 0 // merely out of order
 	}
-	rd.seen[id] = true
-	log.Records = append(log.Records, id)
 	return false
 }
 
