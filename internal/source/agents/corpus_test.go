@@ -14,7 +14,7 @@ import (
 )
 
 func TestPublishedTranscriptsAreReadInFull(t *testing.T) {
-	for _, agent := range []string{"aider", "copilot", "cursor", "opencode", "pi"} {
+	for _, agent := range []string{"aider", "codex", "copilot", "cursor", "gemini", "opencode", "pi"} {
 		t.Run(agent, func(t *testing.T) {
 			r := newReader()
 			search, err := r.Find([]string{testenv.Shared(t, "corpus", agent)})
@@ -35,7 +35,8 @@ func TestPublishedTranscriptsAreReadInFull(t *testing.T) {
 // The totals of these samples are checked through the command. This checks what no
 // total shows.
 func TestCompactionsAndReasoningInRealHomes(t *testing.T) {
-	for _, name := range []string{"opencode", "opencode-json", "opencode-v2", "opencode-migrated", "pi", "pi-1.10", "copilot", "cline"} {
+	for _, name := range []string{"opencode", "opencode-json", "opencode-v2", "opencode-migrated", "pi", "pi-1.10", "copilot", "cline",
+		"codex", "codex-0.130", "codex-mixed", "codex-zst", "gemini", "qwen"} {
 		t.Run(name, func(t *testing.T) {
 			dir := testenv.Shared(t, "samples", "agents", name)
 			var want struct {
@@ -66,6 +67,10 @@ func TestVariablesMoveTheRoots(t *testing.T) {
 		{"opencode", "XDG_DATA_HOME", "opencode/opencode.db"},
 		{"opencode", "OPENCODE_DB", ""},
 		{"kilo", "XDG_DATA_HOME", "kilo/kilo.db"},
+		{"codex", "CODEX_HOME", "archived_sessions"},
+		{"gemini", "GEMINI_CLI_HOME", ".gemini/tmp"},
+		{"qwen", "QWEN_HOME", "projects"},
+		{"qwen", "QWEN_RUNTIME_DIR", "projects"},
 		{"pi", "PI_CODING_AGENT_DIR", "sessions"},
 		{"pi", "PI_CODING_AGENT_SESSION_DIR", ""},
 		{"copilot", "COPILOT_HOME", "session-state"},

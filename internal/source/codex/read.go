@@ -223,7 +223,7 @@ func (rd *reader) runningCount(r *row, handedDown bool) error {
 			return nil
 		}
 	}
-	if last == (counts{}) && r.total.Input > previous.Input {
+	if !r.hasLast && r.total.Input > previous.Input {
 		last = r.total.minus(previous)
 	}
 	switch {

@@ -33,6 +33,7 @@ type item struct {
 	failed      bool
 	window      session.Tokens
 	last, total counts
+	hasLast     bool
 }
 
 // counts is usage as Codex gives it: each figure after the first of its kind is a part
@@ -139,6 +140,7 @@ func (it *item) parse(s *jsonl.Scanner) {
 		case "model_context_window":
 			it.window = session.Tokens(min(max(s.Int(), 0), session.MaxTokens))
 		case "usage", "last_token_usage":
+			it.hasLast = s.Peek() == '{'
 			it.last.parse(s)
 		case "total_token_usage", "thread_token_usage":
 			it.total.parse(s)

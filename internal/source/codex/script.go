@@ -21,11 +21,8 @@ func describeScript(use *source.ToolUse) {
 	var commands []string
 	var other, dir string
 	opaque := false // it also runs something that is worked out as it goes
-	_, calls, _ := bytes.Cut(use.Input, []byte("tools."))
-	for call := range bytes.SplitSeq(calls, []byte("tools.")) {
-		name, args, isCall := cutName(call)
+	for name, args, rest := nextCall(use.Input); name != ""; name, args, rest = nextCall(rest) {
 		switch {
-		case !isCall:
 		case name == "apply_patch":
 			// The patch may be in a variable, so it is sought in the whole script.
 			patch := use.Input[max(bytes.Index(use.Input, []byte("*** Begin Patch")), 0):]
@@ -54,13 +51,34 @@ func describeScript(use *source.ToolUse) {
 	}
 }
 
-// cutName splits name(args.
-func cutName(call []byte) (name string, args []byte, ok bool) {
-	end := bytes.IndexFunc(call, func(r rune) bool { return !isWord(r) })
-	if end <= 0 || call[end] != '(' {
-		return "", nil, false
+// nextCall finds the first tools.name( in some code. Its arguments are taken to run up
+// to the next one, which is where the rest begins. The name is empty if there is none.
+func nextCall(code []byte) (name string, args, rest []byte) {
+	start, open := findCall(code)
+	if start == len(code) {
+		return "", nil, nil
 	}
-	return string(call[:end]), call[end+1:], true
+	name, args = string(code[start+len(toolsDot):open]), code[open+1:]
+	end, _ := findCall(args)
+	return name, args[:end], args[end:]
+}
+
+const toolsDot = "tools."
+
+// findCall returns where a call starts, or len(code), and where its parenthesis is.
+func findCall(code []byte) (start, open int) {
+	for {
+		i := bytes.Index(code[open:], []byte(toolsDot))
+		if i < 0 {
+			return len(code), 0
+		}
+		start = open + i
+		open = start + len(toolsDot)
+		n := bytes.IndexFunc(code[open:], func(r rune) bool { return !isWord(r) })
+		if n > 0 && code[open+n] == '(' {
+			return start, open + n
+		}
+	}
 }
 
 func isWord(r rune) bool {

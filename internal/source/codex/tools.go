@@ -48,12 +48,31 @@ func (rd *reader) toolCall(it *item) {
 		use.Label = rd.rec.Intern(args.Get("agent_type").Bytes())
 	}
 	t.Tool(t.Next(), use)
+	noteSkill(t.Thread, use.Command)
 
 	// The server runs these within the call, and their results are not written down.
 	if use.Name == "web_search" || use.Name == "image_generation" {
 		t.Result([]byte(use.ID), source.Result{Failed: string(it.status) == "failed"})
 		if it.action.Get("type").Is("search") {
 			rd.searches++
+		}
+	}
+}
+
+// noteSkill takes the latest tool call for the use of a skill if it reads the file of one
+// that was offered. Codex has no tool for loading skills.
+func noteSkill(t *session.Thread, command string) {
+	const opening = 2000 // items, which the listing is among
+	path, _, found := strings.Cut(command, "/SKILL.md")
+	tool := &t.Tools[len(t.Tools)-1]
+	if !found || tool.Kind != session.Read {
+		return
+	}
+	folder := path[strings.LastIndexAny(path, `/ "'`)+1:]
+	for _, it := range t.Items[:min(len(t.Items), opening)] {
+		if it.Kind == session.Skill && it.Label[strings.LastIndexByte(it.Label, ':')+1:] == folder { // plugin:skill
+			tool.Kind, tool.Label, tool.Lines = session.UseSkill, it.Label, session.Lines{}
+			return
 		}
 	}
 }
@@ -115,6 +134,9 @@ func commandLine(v jsonl.Value) string {
 	var words []string
 	for word := range v.Elements() {
 		words = append(words, word.Str())
+	}
+	if len(words) == 2 && words[0] == "apply_patch" {
+		return words[0] + "\n" + words[1]
 	}
 	if n := len(words); n >= 3 && (words[n-2] == "-lc" || words[n-2] == "-c" || words[n-2] == "-Command") {
 		return words[n-1]
@@ -205,7 +227,7 @@ func unwrap(text []byte) (body []byte, failed bool) {
 		v := jsonl.Value(text)
 		return v.Get("output").Bytes(), v.Get("metadata", "exit_code").Int() != 0
 	case starts("Chunk ID:", "Command:", "Wall time:", "Exit code:", "Process ", "Script "):
-		header, body, _ := bytes.Cut(text, []byte("\nOutput:"))
+		header, body, _ := bytes.Cut(text, []byte("\nOutput:")) // nil when the tool was stopped
 		return bytes.TrimPrefix(body, []byte("\n")), starts("Script failed") || exitCode(header) != 0
 	}
 	return nil, starts("apply_patch verification failed", "exec_command failed", "write_stdin failed", "execution error",
