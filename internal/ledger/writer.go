@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"time"
 )
 
@@ -18,7 +19,7 @@ type change struct {
 
 func changeOf(e *entry) change {
 	notes := ""
-	if n := e.Notes; n.SkippedLines > 0 || n.Unknown != nil || n.Unfinished {
+	if n := e.Notes; !reflect.ValueOf(n).IsZero() {
 		data, _ := json.Marshal(n) // plain data cannot fail
 		notes = string(data)
 	}
