@@ -22,8 +22,8 @@ import (
 	"github.com/ballast/ballast/internal/units"
 )
 
-// mostSamples keeps a slip of the finger from planning a million requests.
-const mostSamples = 100
+// These keep a slip of the finger from planning a million requests.
+const mostCandidates, mostSamples = 100, 100
 
 func (a *App) evictCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -60,8 +60,10 @@ Replay has been checked against a mock of the API, not against the live one.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
-		case opts.TopK < 1 || *limit < 0:
-			return query.Usagef("--top-k must be at least 1, and --limit at least 0")
+		case opts.TopK < 1 || opts.TopK > mostCandidates && !opts.NoReplay:
+			return query.Usagef("--top-k must be from 1 to %d; to list more outputs, use --limit", mostCandidates)
+		case *limit < 0:
+			return query.Usagef("--limit must be at least 0")
 		case opts.Samples < 1 || opts.Samples > mostSamples:
 			return query.Usagef("--n-samples must be from 1 to %d", mostSamples)
 		}
@@ -73,6 +75,8 @@ Replay has been checked against a mock of the API, not against the live one.`,
 		result, replayErr := a.evict(cmd, data, opts)
 		if *limit == 0 || out.csv {
 			*limit = len(result.Outputs)
+		} else if !f.Changed("limit") {
+			*limit = max(*limit, opts.TopK)
 		}
 		name := sessionWords(data, args)
 		return errors.Join(a.print(out, result, func() *doc.Doc { return report.Evict(result, name, *limit) }), replayErr)

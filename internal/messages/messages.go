@@ -66,7 +66,7 @@ func TextOf(b Block) string {
 	case TypeText:
 		return b.Text("text")
 	case TypeToolUse:
-		return Strings(b.Get("input"))
+		return b.Get("input").Leaves()
 	case TypeToolResult:
 		var parts []string
 		for _, inner := range Blocks(b.Get("content")) {
@@ -77,44 +77,29 @@ func TextOf(b Block) string {
 	return ""
 }
 
-// Strings returns the strings and numbers inside a value, a line each.
-func Strings(v rawjson.Value) string {
-	var lines []string
-	switch v.Kind() {
-	case '"':
-		return v.Text()
-	case '[':
-		for _, e := range v.Array() {
-			lines = append(lines, Strings(e))
-		}
-	case '{':
-		for _, m := range v.Object() {
-			lines = append(lines, Strings(m.Value))
-		}
-	default:
-		return string(v)
-	}
-	return strings.Join(lines, "\n")
-}
-
 // imageSize is the bytes of text that cost about as much as a large image.
 const imageSize = 6000
 
 // Size returns the bytes of a block, with an image counted by its cost and not by
 // its encoding.
 func Size(b Block) int {
+	content := b.Get("content")
+	if content.Kind() != '[' {
+		return flatSize(b)
+	}
+	size := flatSize(b) - len(content)
+	for _, inner := range content.Objects() {
+		size += flatSize(inner)
+	}
+	return size
+}
+
+func flatSize(b Block) (size int) {
 	if Type(b) == "image" {
 		return imageSize
 	}
-	size := 0
 	for _, m := range b {
-		if m.Name != "content" || m.Value.Kind() != '[' {
-			size += len(m.Value)
-			continue
-		}
-		for _, inner := range m.Value.Objects() {
-			size += Size(inner)
-		}
+		size += len(m.Value)
 	}
 	return size
 }

@@ -217,11 +217,14 @@ func (t *trimmer) write(r *TrimResult, dir string) error {
 	for _, cut := range t.cuts {
 		trim.Outputs = append(trim.Outputs, cut.Tool.ID)
 	}
-	decisions := t.transcript.Align(t.Session.Main.Calls)
+	decisions, next := t.transcript.Align(t.Session.Main.Calls), 0
 	for call, tokens := range t.main.Lighter(t.cuts) {
-		if decisions[call] >= 0 {
-			trim.Lighter[decisions[call]] = int64(tokens)
+		for ; next <= decisions[call]; next++ {
+			trim.Lighter[next] = int64(tokens)
 		}
+	}
+	for ; next < len(trim.Lighter); next++ { // the session has gone on since it was loaded
+		trim.Lighter[next] = int64(t.freed)
 	}
 	if err := atomicfile.Write(path, t.transcript.Trimmed(trim), atomicfile.Private); err != nil {
 		return fmt.Errorf("%w; to put the copy elsewhere, add --output DIR", err)

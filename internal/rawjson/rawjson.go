@@ -10,6 +10,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -115,6 +116,22 @@ func (v Value) Text() string {
 	}
 	text, _ := jsontext.AppendUnquote(nil, []byte(v))
 	return string(text)
+}
+
+// Leaves returns the strings, numbers and literals inside v, a line each, without names.
+func (v Value) Leaves() string {
+	var lines []string
+	d := jsontext.NewDecoder(bytes.NewBuffer(v), lenient()...)
+	for {
+		token, err := d.ReadToken()
+		if err != nil {
+			return strings.Join(lines, "\n")
+		}
+		parent, position := d.StackIndex(d.StackDepth())
+		if isName := parent == '{' && position%2 == 1; !isName && !strings.ContainsRune("{}[]", rune(token.Kind())) {
+			lines = append(lines, token.String())
+		}
+	}
 }
 
 // Int returns the value of an integer.

@@ -21,6 +21,7 @@ func TestEditsKeepTheRest(t *testing.T) {
 		{o.Value().WithPath(Value(`["gone","new"]`).Array(), Int(7)), input},
 		{o.Value().Canonical(), `{"a":["é",{"k":null}],"m":"<b>","z":1.5}`},
 		{Value(`{"b": "\ud83d", "a": 1}`).Clean(), `{"b":"` + "\ufffd" + `","a":1}`},
+		{Value(o.Value().Leaves()), "1.50\né\nnull\n<b>"},
 		{o.Value(), input},
 	} {
 		if string(tc.got) != tc.want {

@@ -54,9 +54,9 @@ type anchor struct {
 type arm struct {
 	*probe
 	edited    *messages.Request
-	firstEdit int             // index of the first message that differs from the control's
-	key       string          // digest of all that decides the answer
-	lost      map[string]bool // names and values that only its stubbed outputs held
+	firstEdit int    // index of the first message that differs from the control's
+	key       string // digest of all that decides the answer
+	stubbed   []*conversation.Output
 	samples   []sample
 	saved     int // how many of them came from earlier runs
 	wanted    int // how many a close result has called for
@@ -178,24 +178,30 @@ func (p *probe) arm(outputs ...*conversation.Output) *arm {
 	if a := p.arms[name]; a != nil {
 		return a
 	}
-	a := &arm{probe: p, edited: p.request.Map(messages.Trim(stubs)), firstEdit: len(p.request.Messages), lost: map[string]bool{}}
+	a := &arm{probe: p, edited: p.request.Map(messages.Trim(stubs)), firstEdit: len(p.request.Messages), stubbed: outputs}
 	a.key = fmt.Sprintf("%.16x", sha256.Sum256(a.edited.Value()))
 	for _, out := range outputs {
 		_, message := p.request.Result(out.ID)
 		a.firstEdit = min(a.firstEdit, message)
-		for term := range terms.All(out.Text()) {
-			a.lost[term] = true
-		}
-	}
-	if len(a.lost) > 0 {
-		for _, b := range a.edited.All() {
-			for term := range terms.All(messages.TextOf(b)) {
-				delete(a.lost, term)
-			}
-		}
 	}
 	p.arms[name] = a
 	return a
+}
+
+// lostTerms returns the names and values that only the stubbed outputs held.
+func (a *arm) lostTerms() map[string]bool {
+	lost := map[string]bool{}
+	for _, out := range a.stubbed {
+		for term := range terms.All(out.Text()) {
+			lost[term] = true
+		}
+	}
+	for _, b := range a.edited.All() {
+		for term := range terms.All(messages.TextOf(b)) {
+			delete(lost, term)
+		}
+	}
+	return lost
 }
 
 // body returns what is sent for the arm.

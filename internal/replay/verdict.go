@@ -84,7 +84,7 @@ func compare(t trial, n int) Comparison {
 	if p.greedy {
 		c.Temperature = new(0.0)
 	}
-	groups := grouper{lost: t.edited.lost, ids: map[string]int{}}
+	groups := grouper{lost: t.edited.lostTerms(), ids: map[string]int{}}
 	controlSamples := t.control.samples[:min(n, len(t.control.samples))]
 	var control, edited tally
 	c.Control, control = groups.tally(controlSamples)

@@ -50,7 +50,7 @@ func ActionOf(answer []messages.Block) Action {
 		a.Steps = append(a.Steps, stepOf(b))
 		for _, m := range b.Get("input").Object() {
 			if isProse(m.Name) {
-				prose = append(prose, messages.Strings(m.Value))
+				prose = append(prose, m.Value.Leaves())
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func stepOf(call messages.Block) Step {
 
 // salient returns what matters of an argument, or "" when nothing does.
 func salient(m rawjson.Member) string {
-	text := messages.Strings(m.Value)
+	text := m.Value.Leaves()
 	switch {
 	case isProse(m.Name), isIncidental(m.Name), string(m.Value) == "false", string(m.Value) == "null":
 		return ""

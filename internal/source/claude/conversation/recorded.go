@@ -17,6 +17,9 @@ import (
 // prompt and tools. Every hash is the SHA-256 of canonical JSON without cache_control,
 // except `requestDigest`, which covers the whole request with it.
 
+// Each step of each cache mark costs a pass over the request. Real ones are well within these.
+const mostMarks, deepestMark = 8, 8
+
 var errNotRecorded = errors.New("the transcript does not record this request")
 
 type records struct {
@@ -127,8 +130,10 @@ func (t *Transcript) recorded(id string) (*messages.Request, error) {
 	}
 	body := slices.Concat(r.Get("params").Object(), t.records.shapes[r.Text("shapeHash")]).
 		With("messages", rawjson.Array(list, messages.Message.Value)).Value()
-	for _, mark := range r.Get("cacheControl").Objects() {
-		body = body.WithPath(append(mark.Get("path").Array(), rawjson.String("cache_control")), mark.Get("value"))
+	for i, mark := range r.Get("cacheControl").Objects() {
+		if path := mark.Get("path").Array(); i < mostMarks && len(path) < deepestMark {
+			body = body.WithPath(append(path, rawjson.String("cache_control")), mark.Get("value"))
+		}
 	}
 	if sum := sha256.Sum256(body.Canonical()); hex.EncodeToString(sum[:]) != r.Text("requestDigest") {
 		return nil, errors.New("the recorded request does not match its digest")

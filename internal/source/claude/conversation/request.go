@@ -164,7 +164,7 @@ func (t *Transcript) snapshot(near int) (system string, tools []messages.Block) 
 		if a.Text("type") != "prompt_snapshot" {
 			continue
 		}
-		system, tools = strings.TrimSpace(messages.Strings(a.Get("systemPrompt"))), nil
+		system, tools = strings.TrimSpace(a.Get("systemPrompt").Leaves()), nil
 		for _, tool := range a.Get("tools").Objects() {
 			if schema := tool.Get("schema").Object(); schema.Get("input_schema") != nil {
 				tools = append(tools, schema.Only("name", "description", "input_schema"))

@@ -115,9 +115,13 @@ func (c *copier) answer(r *row) rawjson.Object {
 func lighten(usage rawjson.Object, tokens int64) rawjson.Object {
 	if passes := usage.Get("iterations").Objects(); len(passes) > 0 {
 		usage = usage.With("iterations", rawjson.Array(passes, func(pass rawjson.Object) rawjson.Value {
-			return lighten(pass, tokens).Value()
+			return lightenPass(pass, tokens).Value()
 		}))
 	}
+	return lightenPass(usage, tokens)
+}
+
+func lightenPass(usage rawjson.Object, tokens int64) rawjson.Object {
 	left := min(tokens, contextOf(usage)-1)
 	for _, name := range [...]string{"cache_read_input_tokens", "cache_creation_input_tokens", "input_tokens"} {
 		if n := usage.Get(name).Int(); n > 0 && left > 0 {
