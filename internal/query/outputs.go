@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/ballast/ballast/internal/analysis/eviction"
 	"github.com/ballast/ballast/internal/analysis/evidence"
@@ -69,21 +71,30 @@ func newStudy(d *Data) *study {
 	return s
 }
 
-// trackUses reads the session's own file again, since a history holds no text.
+// trackUses reads the session's files again, since a history holds no text. Those of
+// its subagents are known by having its id, or theirs, in their path.
 func (s *study) trackUses() {
-	tracker := evidence.NewTracker()
-	reader := source.Reader{Importers: s.Reader.Importers, Hasher: source.NewHasher(source.NewKey()), Tap: tracker.See}
-	for _, log := range reader.Read(s.Session.Path).Logs {
-		if log.ID != s.Session.ID {
-			continue
+	threads, ids := map[string]*session.Thread{}, []string{s.Session.ID}
+	for _, t := range s.Session.Threads {
+		if threads[t.ID] = t; t.Role == session.Subagent {
+			ids = append(ids, t.ID)
 		}
-		read := map[string]*session.Thread{}
-		for _, t := range log.Threads {
-			read[t.ID] = t
+	}
+	paths := []string{s.Session.Path}
+	for _, f := range s.Files {
+		named := func(id string) bool { return strings.Contains(f.Path, id) }
+		if f.Agent == s.Session.Agent && f.Path != s.Session.Path && slices.ContainsFunc(ids, named) {
+			paths = append(paths, f.Path)
 		}
-		for _, t := range s.Session.Threads {
-			if again := read[t.ID]; again != nil && startsWith(again.Tools, t.Tools) {
-				s.uses[t] = tracker.Uses(again)
+	}
+	for _, path := range paths {
+		tracker := evidence.NewTracker()
+		reader := source.Reader{Importers: s.Reader.Importers, Hasher: source.NewHasher(source.NewKey()), Tap: tracker.See}
+		for _, log := range reader.Read(path).Logs {
+			for _, again := range log.Threads {
+				if t := threads[again.ID]; t != nil && log.ID == s.Session.ID && s.uses[t] == nil && startsWith(again.Tools, t.Tools) {
+					s.uses[t] = tracker.Uses(again)
+				}
 			}
 		}
 	}
@@ -115,6 +126,8 @@ func (s *study) describe(t *session.Thread, o *eviction.Output) ToolOutput {
 	}
 	if text := s.text(o); text != nil && o.Tool.Label == "" {
 		row.Label = text.Label()
+	} else if o.Tool.Label != "" && o.Tool.Command != "" {
+		row.Label = o.Tool.Command + " " + o.Tool.Label
 	}
 	if !o.Unpriced {
 		row.CostUSD = new(USD(o.USD))

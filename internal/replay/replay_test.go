@@ -285,6 +285,32 @@ func TestEveryRealSessionGivesValidRequests(t *testing.T) {
 	}
 }
 
+func TestARecordedRequestChangesOnlyWhereItMust(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "samples", "claude", "transcripts", "resume"), "*.jsonl"))
+	tr, err := conversation.Read(paths[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	id := largest(tr, 1)[0]
+	rig := newRig(t, func(*mockapi.Request) mockapi.Reply { return mockapi.Text("Done.") })
+	if got := rig.run(tr, id).Outcomes[id]; got.Fidelity != conversation.Recorded {
+		t.Fatalf("%+v", got)
+	}
+	recorded, err := mockapi.Parse(tr.Request(len(tr.Decisions) - 1).Value())
+	if err != nil {
+		t.Fatal(err)
+	}
+	control, edited := rig.Requests()[0], rig.Requests()[3]
+	lines := func(r *mockapi.Request) string { return strings.Join(strings.Fields(r.Text()), " ") }
+	if lines(control) != lines(recorded) || len(control.Tools) != len(recorded.Tools) || control.Thinking.Type != "adaptive" ||
+		control.MaxTokens != leastMaxTokens || !strings.Contains(control.Header.Get("Anthropic-Beta"), "claude-code") {
+		t.Errorf("the control is not the recorded request: %.300s", control.Body)
+	}
+	if out := tr.Output(id); strings.Replace(control.Text(), out.Text(), out.Stub(), 1) != edited.Text() {
+		t.Error("the arms differ by more than the stub")
+	}
+}
+
 // largest returns the ids of the n largest outputs that can be stubbed.
 func largest(tr *conversation.Transcript, n int) []string {
 	var ids []string

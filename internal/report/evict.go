@@ -25,8 +25,10 @@ func Evict(r *query.EvictResult, name string, limit int) *doc.Doc {
 		d.Line(doc.Strong.Span("Tool outputs are %s of the %s tokens in context", units.Tokens(r.OutputTokens), units.Tokens(r.ContextTokens)),
 			doc.Plain.Span(" after %s of session %s (estimated).", units.Plural(r.Calls, "call"), ShortID(r.Session)))
 		safe := safeTokens(r)
-		if r.Replay.Ran() {
-			d.Line(doc.Strong.Span("Replay found %s of them safe to evict.", units.Tokens(safe)))
+		if safe > 0 {
+			d.Line(doc.Strong.Span("Replay found %s of those tokens safe to evict.", units.Tokens(safe)))
+		} else if r.Replay.Ran() {
+			d.Line(doc.Strong.Span("Replay found nothing in context safe to evict."))
 		}
 		shown := r.Outputs[:min(limit, len(r.Outputs))]
 		d.Add(doc.Gap{}, evictTable(shown))
@@ -96,7 +98,7 @@ func outputID(id string) doc.Cell {
 func outputLabel(o *query.ToolOutput) doc.Cell {
 	cell := doc.String(o.Label)
 	if strings.HasSuffix(o.Label, " "+o.Target) && strings.Contains(o.Target, "/") {
-		cell.Text = o.Tool + " " + BaseName(o.Target)
+		cell.Text = strings.TrimSuffix(o.Label, o.Target) + BaseName(o.Target)
 	}
 	if server, ok := session.MCPServer(o.Tool); ok {
 		cell.Text = strings.TrimPrefix(cell.Text, "mcp__"+server+"__")
