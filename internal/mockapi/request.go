@@ -62,14 +62,14 @@ func (b Block) Field(name string) string {
 
 // Text returns the text of a text block or a tool result.
 func (b Block) Text() string {
-	text := b.Field("text") + b.Field("content")
+	texts := []string{b.Field("text"), b.Field("content")}
 	parts, _ := b["content"].([]any)
 	for _, part := range parts {
 		if inner, ok := part.(object); ok {
-			text += Block(inner).Text()
+			texts = append(texts, Block(inner).Text())
 		}
 	}
-	return text
+	return strings.Join(texts, "")
 }
 
 // Parse reads the body of a request.

@@ -71,13 +71,13 @@ type sample struct {
 // generation returns ten times a model's version, 47 for claude-opus-4-7, or 0 when
 // its name does not say.
 func generation(model string) int {
-	var digits string
+	var digits []byte
 	for part := range strings.SplitSeq(price.Canonical(model), "-") {
 		if len(part) == 1 && "0" <= part && part <= "9" {
-			digits += part
+			digits = append(digits, part[0])
 		}
 	}
-	n, _ := strconv.Atoi((digits + "00")[:2])
+	n, _ := strconv.Atoi(string(append(digits, "00"...)[:2]))
 	return n
 }
 

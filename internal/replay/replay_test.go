@@ -279,7 +279,7 @@ func TestEveryRealSessionGivesValidRequests(t *testing.T) {
 			t.Errorf("%s: the edited request has no stub", filepath.Base(path))
 		}
 	}
-	t.Logf("%d requests for %d sessions", requests, sessions)
+	t.Logf("%d requests for the %d of %d transcripts that have an output to test", requests, sessions, len(corpus)+len(samples))
 	if sessions < 80 {
 		t.Errorf("only %d sessions could be graded", sessions)
 	}

@@ -109,15 +109,15 @@ func (s *Store) SaveVerdicts(r *Result, calls int) error {
 			kept[id] = verdict
 		}
 	}
-	decided := false
+	worthKeeping := r.Err == nil
 	for id, o := range r.Outcomes {
 		if o.Verdict == Safe || o.Verdict == LoadBearing {
-			kept[id], decided = o.Verdict, true
+			kept[id], worthKeeping = o.Verdict, true
 		} else if kept[id] == "" {
 			kept[id] = o.Verdict
 		}
 	}
-	if !decided && r.Err != nil {
+	if !worthKeeping {
 		return nil
 	}
 	return save(s, verdictsName, Verdicts{calls, kept})

@@ -136,8 +136,8 @@ func (c *Context) Payback(freed session.Tokens, now time.Time) (Payback, bool) {
 }
 
 func (c *Context) cachesForAnHour() bool {
-	for i := len(c.thread.Calls) - 1; i >= 0; i-- {
-		if call := &c.thread.Calls[i]; call.CacheWrite > 0 {
+	for _, call := range slices.Backward(c.thread.Calls) {
+		if call.CacheWrite > 0 {
 			return call.CacheWrite1h > 0
 		}
 	}

@@ -51,7 +51,7 @@ func Replacements(t *session.Thread) map[int]Replacement {
 	found := map[int]Replacement{}
 	var l *later
 	compactions := t.Compactions
-	for i := len(t.Items) - 1; i >= 0; i-- {
+	for i := range slices.Backward(t.Items) {
 		for len(compactions) > 0 && int(compactions[len(compactions)-1].Item) > i {
 			compactions, l = compactions[:len(compactions)-1], nil
 		}
