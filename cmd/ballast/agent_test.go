@@ -22,8 +22,8 @@ import (
 // Every hook pays for the initialisation of every linked package. Allocations measure
 // that without a clock. Raise these only for a dependency that is worth it.
 const (
-	maxStartupAllocs = 4500
-	maxStartupBytes  = 700 << 10
+	maxStartupAllocs = 3000
+	maxStartupBytes  = 500 << 10
 )
 
 const promptEvent = `"hook_event_name":"UserPromptSubmit","prompt":"go on"`

@@ -15,7 +15,7 @@ var layers = []string{
 	"atomicfile jsonl price rawjson shell stats terms units demo testenv",
 	"session config calibration messages outline settings mockapi",
 	"source repoindex clienttest",
-	"ledger install",
+	"ledger install denied",
 	"analysis audit",
 	"replay team live",
 	"meter",

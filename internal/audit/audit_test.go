@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ballast/ballast/internal/denied"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/testenv"
 )
@@ -290,7 +291,7 @@ func FuzzText(f *testing.F) {
 				t.Errorf("the import %q leaves the repository", path)
 			}
 		}
-		if pattern := denyPattern(text, "/repo"); pattern != "" && !strings.Contains(text, "Read") {
+		if pattern := denied.Pattern(text, "/repo"); pattern != "" && !strings.Contains(text, "Read") {
 			t.Errorf("%q is no rule about reading, yet denies %q", text, pattern)
 		}
 	})

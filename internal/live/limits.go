@@ -1,7 +1,6 @@
 package live
 
 import (
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -74,18 +73,10 @@ func (s *Session) claudeCompactionPoint(window session.Tokens) session.Tokens {
 	return usable - claudeBuffer
 }
 
-// claudeSettings returns a look-up in Claude Code's settings, the nearest file first.
+// claudeSettings returns a look-up in Claude Code's settings.
 func (s *Session) claudeSettings() func(keys ...string) jsonl.Value {
-	paths := []string{s.Env.InHome(".claude", "settings.json")}
-	if dir := s.Env("CLAUDE_CONFIG_DIR"); dir != "" {
-		paths[0] = filepath.Join(dir, "settings.json")
-	}
-	if s.Project != "" {
-		dir := filepath.Join(s.Project, ".claude")
-		paths = append([]string{filepath.Join(dir, "settings.local.json"), filepath.Join(dir, "settings.json")}, paths...)
-	}
 	var files []jsonl.Value
-	for _, path := range paths {
+	for _, path := range s.Env.ClaudeSettings(s.Project) {
 		if data, err := readTail(path, 1<<20); err == nil {
 			files = append(files, jsonl.Trim(data))
 		}

@@ -37,6 +37,8 @@ func TestTools(t *testing.T) {
 	m.Say(100)
 	m.Call(21_000)
 	m.Append("project/retry.go", "package p\n\nfunc retryDelay() int {\n\treturn 1\n}\n")
+	m.Append("project/private/key.go", "package p\n\nfunc hidden() {}\n")
+	m.Append("project/.claude/settings.json", `{"permissions":{"deny":["Read(./private/**)"]}}`)
 	m.Append("secret.go", "package p\n\nfunc hidden() {}\n")
 	_ = os.Symlink(filepath.Join(m.Project, "..", "secret.go"), filepath.Join(m.Project, "link.go")) // or else it is merely missing
 	outside, _ := json.Marshal(filepath.Join(filepath.Dir(m.Project), "secret.go"))
@@ -46,6 +48,7 @@ func TestTools(t *testing.T) {
 		fails            bool
 	}{
 		{"status", `{}`, "21K/1M", false},
+		{"advise", `{}`, "You spent $0.01", false},
 		{"rot", `{}`, "oo little data", false},
 		{"footprints", `{}`, "$0.01", false},
 		{"footprints", `{"by":"tool","days":7}`, "$0.01", false},
@@ -56,6 +59,7 @@ func TestTools(t *testing.T) {
 		{"outline", `{"path":"retry.go"}`, "3-5 func retryDelay", false},
 		{"outline", `{"path":"../secret.go"}`, "is not a file inside", true},
 		{"outline", `{"path":` + string(outside) + `}`, "is not a file inside", true},
+		{"outline", `{"path":"private/key.go"}`, "permission rules", true},
 		{"outline", `{"path":"link.go"}`, "is not a file inside", true},
 	}
 	lines := []string{"not JSON", ""}

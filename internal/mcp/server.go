@@ -3,7 +3,7 @@
 //
 // Descriptions and results cost context, so the tools are few and their answers are
 // the short text of the command line. No tool changes anything, and those that read
-// files stay inside the project.
+// files stay inside the project and the user's rules on reading.
 package mcp
 
 import (

@@ -11,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ballast/ballast/internal/analysis/footprint"
+	"github.com/ballast/ballast/internal/denied"
 	"github.com/ballast/ballast/internal/live"
 	"github.com/ballast/ballast/internal/meter"
 	"github.com/ballast/ballast/internal/query"
@@ -28,6 +29,7 @@ const (
 
 func (s *Server) addTools(server *sdk.Server) {
 	add(server, "status", "This session's context size, cost and cache state.", s.status)
+	add(server, "advise", "Priced changes that would cut this user's agent spending.", s.advise)
 	add(server, "rot", "Whether the agent slips more as context fills, in this user's history, and from what size.", s.rot)
 	add(server, "footprints", "What this session's context has cost, by item.", s.footprints)
 	add(server, "find", "Rank project files and lines for a symbol, question or stack trace.", s.find)
@@ -49,6 +51,10 @@ func (s *Server) status(context.Context, struct{}) (string, error) {
 	}
 	layout, err := meter.NewLayout("fill,turns,next,cache,spend,budget", nil)
 	return cmp.Or(layout.Line(meter.Read(session, live.Report{}), meter.Plain), "No call has been recorded in the last 30 minutes."), err
+}
+
+func (s *Server) advise(ctx context.Context, _ struct{}) (string, error) {
+	return s.history(ctx, query.Scope{DefaultDays: 30}, func(d *query.Data) *doc.Doc { return report.Advise(query.Advise(d)) })
 }
 
 func (s *Server) rot(ctx context.Context, _ struct{}) (string, error) {
@@ -86,7 +92,15 @@ type findArgs struct {
 
 func (s *Server) find(ctx context.Context, args findArgs) (string, error) {
 	where := query.Where{Dir: s.Dir}
-	result, err := query.Find(ctx, s.host(), where, args.Query, repoindex.Options{Limit: min(max(args.Limit, 0), mostResults)}, false)
+	root, err := where.Top(s.host())
+	if err != nil {
+		return "", err
+	}
+	rules := denied.Load(s.Env, s.Dir)
+	result, err := query.Find(ctx, s.host(), where, args.Query, repoindex.Options{
+		Limit: min(max(args.Limit, 0), mostResults),
+		Allow: func(path string) bool { return !rules.Hides(filepath.Join(root, path)) },
+	}, false)
 	if err != nil {
 		return "", err
 	}
@@ -105,6 +119,9 @@ func (s *Server) outline(_ context.Context, args outlineArgs) (string, error) {
 	root, path, err := query.Where{Dir: s.Dir}.Inside(s.host(), args.Path)
 	if err != nil {
 		return "", err
+	}
+	if denied.Load(s.Env, s.Dir).Hides(filepath.Join(root, path)) {
+		return "", fmt.Errorf("the user's permission rules restrict reading %s", args.Path)
 	}
 	result, err := query.Outline(filepath.Join(root, path))
 	if err != nil {

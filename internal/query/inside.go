@@ -2,6 +2,12 @@ package query
 
 import "fmt"
 
+// Top returns the root of the repository.
+func (w Where) Top(host Host) (string, error) {
+	repo, err := w.repo(host)
+	return repo.Root, err
+}
+
 // Inside returns the root of the repository, and the path from there of a file, with
 // links resolved. The error is the same for a file that is missing and one that is
 // outside, so that it tells nothing about the rest of the disk.
