@@ -1,5 +1,9 @@
 #!/usr/bin/env bash
 # Holds each language's outlines to eval/outline/floors.tsv, against tree-sitter.
 set -euo pipefail
-apt-cache show php-twig >/dev/null 2>&1 || apt-get -qq update
-"$(dirname "$0")/../../eval/outline/run.sh" -limit 400
+cd "$(dirname "$0")/../../eval/outline"
+
+export SET=ci CI_TOOLS=${CI_TOOLS:-$(mktemp -d)}
+# Debian's package lists may be missing or out of date.
+./fetch.sh "$CI_TOOLS/outline-corpus" 2>/dev/null || apt-get -qq update
+./run.sh -limit 400

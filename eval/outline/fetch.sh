@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Unpacks each package of corpus.tsv into DIR, unless it is there already.
-# Usage: fetch.sh DIR. Needs go, npm and a Debian system's apt-get.
+# Usage: [SET=ci] fetch.sh DIR. Needs go, npm and a Debian system's apt-get.
 set -euo pipefail
 
 fetch() {
@@ -21,4 +21,4 @@ mkdir -p "${1:?usage: fetch.sh DIR}"
 cache=$(cd "$1" && pwd)
 export cache
 export -f fetch
-grep -v '^#' "$(dirname "$0")/corpus.tsv" | cut -f3,4 | sort -u | xargs -P4 -L1 bash -c 'fetch "$@"' fetch
+grep "^${SET:-[a-z]}" "$(dirname "$0")/corpus.tsv" | cut -f3,4 | sort -u | xargs -P4 -L1 bash -c 'fetch "$@"' fetch

@@ -35,7 +35,11 @@ func scanRuby(l *lexer, c byte) bool {
 	case c == '@' && isWord(next):
 		return l.emit(number, l.wordEnd(l.pos+1))
 	case c == ':' && isWord(next) && prefix == "":
-		return l.emit(literal, l.runEnd(l.wordEnd(l.pos+1), "?!"))
+		end := l.runEnd(l.wordEnd(l.pos+1), "?!")
+		if l.byteAt(end) == '=' && l.byteAt(end+1) <= ' ' {
+			end++ // :name=
+		}
+		return l.emit(literal, end)
 	case c == ':' && prefix == "" && strings.IndexByte("/%`<", next) >= 0:
 		return l.emit(literal, l.runEnd(l.pos+1, string(next)))
 	}
@@ -78,7 +82,9 @@ func parseRuby(p *parser) {
 		p.src, _, _ = strings.Cut(p.src, marker)
 	}
 	p.lex()
-	p.wraps = func(p *parser, i int) bool { return p.kind(i) == '.' || p.kind(i-1) != '|' && p.dangles(i-1) }
+	p.wraps = func(p *parser, i int) bool {
+		return p.kind(i) == '.' || p.is(i-1, "and", "or") || p.kind(i-1) != '|' && p.dangles(i-1)
+	}
 	var open []int // the keywords that wait for their end
 	loop := false  // a do on this line belongs to while, until or for
 	for i := 1; i < p.last(); i++ {
@@ -136,7 +142,7 @@ func (p *parser) rubyStartsExpression(i int) bool {
 // rubyMethod returns the name of the method defined at token i, and the token after its parameters.
 func (p *parser) rubyMethod(i int) (name string, body int) {
 	start := i + 1
-	if p.kind(start+1) == '.' {
+	if p.kind(start+1) == '.' || p.kind(start+1) == scope {
 		start += 2
 	}
 	body = p.next(start)

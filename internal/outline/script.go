@@ -261,6 +261,7 @@ func (p *parser) scriptMember(first int, where place) int {
 	end, value := p.find(name, ","), after+1
 	if where != inObject {
 		value = p.find(name, "=,") + 1
+		p.scriptTypeLiterals(after, value-1)
 	}
 	if value < end {
 		if kind, body := p.scriptValue(value); kind != "" {
@@ -281,11 +282,7 @@ func (p *parser) scriptType(keyword int, kind string) int {
 		}
 		last := p.statementEnd(keyword)
 		p.add(name, kind, span{first, head, p.valueCut(head, last), last})
-		for i := keyword; i < last; i = p.next(i) {
-			if p.kind(i) == '{' {
-				p.scriptMembers(i)
-			}
-		}
+		p.scriptTypeLiterals(keyword, last)
 		return last + 1
 	}
 	body := p.find(keyword, "{")
@@ -294,13 +291,22 @@ func (p *parser) scriptType(keyword int, kind string) int {
 	}
 	switch kind {
 	case "interface":
-		p.scriptMembers(body)
+		p.scriptTypeLiterals(keyword, body+1)
 	case "namespace", "module":
 		kind = "module"
 		p.scriptCode(body+1, p.mate(body), inModule)
 	}
 	p.add(name, kind, span{first, head, body, p.mate(body)})
 	return p.next(body)
+}
+
+// scriptTypeLiterals records the methods of each {...} in the type from token i up to end.
+func (p *parser) scriptTypeLiterals(i, end int) {
+	for ; i < end; i = p.next(i) {
+		if p.kind(i) == '{' {
+			p.scriptMembers(i)
+		}
+	}
 }
 
 // scriptTest records describe("title", ...) and its kin, which are all the structure that a test file has.
