@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -207,6 +208,9 @@ func TestRotOnTheCorpus(t *testing.T) {
 	}
 	if inBuckets != inGroups || inBuckets < 8000 || len(r.Groups) < 4 {
 		t.Errorf("%d calls by tokens, and %d in %d agents", inBuckets, inGroups, len(r.Groups))
+	}
+	if !slices.ContainsFunc(r.Gaps, func(g query.SignalGap) bool { return g.Agent == "copilot" && g.Sessions > 1 }) {
+		t.Errorf("Copilot's sessions with only totals are not named as left out: %+v", r.Gaps)
 	}
 	for _, s := range r.Signals {
 		if s.Calls == 0 || s.CallShare > 0.1 {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -42,13 +43,13 @@ func Factors(d *Data) *FactorsResult {
 	sample := rot.Collect(d.History, d.Zone, nil)
 	return &FactorsResult{
 		Header: d.Header(), Basis: Measured, All: rateOf(sample.Count()), Chains: sample.Chains(),
-		Factors: factorsOf(sample, rot.Judge(sample, rot.Level)[0].Scale), Gaps: signalGaps(d),
+		Factors: factorsOf(sample, &rot.Judge(sample, rot.Level)[0]), Gaps: signalGaps(d),
 	}
 }
 
-func factorsOf(sample rot.Sample, scale rot.Scale) []Factor {
+func factorsOf(sample rot.Sample, judged *rot.Judgement) []Factor {
 	var factors []Factor
-	for _, found := range rot.Factors(sample, scale) {
+	for _, found := range rot.Factors(sample, judged.Scale) {
 		f := Factor{
 			Factor: found.Factor, Verdict: found.Strength, Echoes: found.Echoes, Level: found.Level,
 			Exposed: rateOf(found.Exposed), Other: rateOf(found.Other), P: fourPlaces(found.P),
@@ -56,7 +57,7 @@ func factorsOf(sample rot.Sample, scale rot.Scale) []Factor {
 		if found.Strength != rot.Untested {
 			var ifWorse, ifBetter string
 			f.Effect = effectOf(found.Effect)
-			f.When, ifWorse, ifBetter = describeContrast(&found, &scale)
+			f.When, ifWorse, ifBetter = describeContrast(&found, judged)
 			if found.Strength == rot.Clear {
 				if f.Action = ifBetter; f.Effect.Ratio > 1 {
 					f.Action = ifWorse
@@ -69,15 +70,15 @@ func factorsOf(sample rot.Sample, scale rot.Scale) []Factor {
 }
 
 // describeContrast words the exposed calls, and what to do if they fare worse or better.
-func describeContrast(f *rot.Finding, scale *rot.Scale) (when, ifWorse, ifBetter string) {
+func describeContrast(f *rot.Finding, judged *rot.Judgement) (when, ifWorse, ifBetter string) {
 	switch f.Factor {
 	case rot.ContextFill:
-		from := scale.From[rot.DeepFrom]
+		from := judged.From[rot.DeepFrom]
 		if f.Level == rot.LevelTop {
-			from = scale.From[rot.Buckets-2]
+			from = judged.From[rot.Buckets-2]
 		}
 		return "from " + units.Tokens(from) + " of context",
-			"Compact or start afresh before " + units.Tokens(from) + ".",
+			"Compact or start afresh before " + units.Tokens(cmp.Or(judged.Threshold, from)) + ".",
 			"Mistakes come early, while the agent finds its way: put the build and test commands in its memory file."
 	case rot.MistakesSoFar:
 		return fmt.Sprintf("within %d calls of a mistake", rot.AfterMistake),
@@ -134,7 +135,8 @@ func gapIn(s *session.Session) string {
 		if rot.LacksResults(s.Main) {
 			return "no tool results"
 		}
-	case len(s.Main.Calls) > 0 || len(s.Main.Tools) > 0:
+	case len(s.Main.Calls) > 0 || len(s.Main.Tools) > 0 ||
+		slices.ContainsFunc(s.Threads, func(t *session.Thread) bool { return t.Role == session.Side }):
 		return "no context size for each call"
 	}
 	return ""

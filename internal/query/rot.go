@@ -22,6 +22,7 @@ type RotResult struct {
 	ByTokens     []RotBucket `json:"by_tokens"` // all windows together
 
 	StrongestFactor *Factor `json:"strongest_factor"` // other than context; nil if none shows
+	FactorsCompared int     `json:"factors_compared"` // of those others, how many had enough data
 	Snowball        Factor  `json:"snowball"`
 
 	Slips   SlipSpend   `json:"slips"`
@@ -122,11 +123,14 @@ func Rot(d *Data, by usage.By) *RotResult {
 		Header: d.Header(), Basis: Measured, RotCurve: curves[0], OtherWindows: curves[1:],
 		ByTokens: rotBuckets(&tokens, sample.AsCluster(tokens).Counts), Gaps: signalGaps(d),
 	}
-	for _, f := range factorsOf(sample, judged[0].Scale) {
+	for _, f := range factorsOf(sample, &judged[0]) {
 		if f.Factor == rot.MistakesSoFar {
 			r.Snowball = f
 		}
-		if r.StrongestFactor == nil && f.Factor != rot.ContextFill && f.Shows() {
+		if f.Factor == rot.ContextFill || f.Verdict == rot.Untested {
+			continue
+		}
+		if r.FactorsCompared++; r.StrongestFactor == nil && f.Shows() {
 			r.StrongestFactor = &f
 		}
 	}

@@ -25,7 +25,7 @@ func Rot(r *query.RotResult, full bool) *doc.Doc {
 		if r.By != "" {
 			rotGroups(d, r)
 		}
-		if full {
+		if full && r.Calls > 0 {
 			rotDetail(d, r)
 		}
 		d.Add(doc.Gap{})
@@ -133,12 +133,14 @@ func rotSummary(d *doc.Doc, r *query.RotResult) {
 	}
 	if f := r.StrongestFactor; f != nil {
 		line("Other factor", "%s (%s): %s", FactorName(f.Factor), f.Verdict, factorEffect(f))
-	} else {
+	} else if r.FactorsCompared > 0 {
 		line("Other factor", "none shows")
+	} else {
+		line("Other factor", "too little data")
 	}
 	if s := r.Slips; s.CostShare != nil {
 		line("Slips", "%s of main-thread spend (%s, %s)", units.Percent(*s.CostShare), units.USD(s.CostUSD), units.Plural(s.Calls, "call"))
-	} else {
+	} else if r.Calls > 0 {
 		line("Slips", "%s of main-thread calls; their cost is unknown", units.Percent(s.CallShare))
 	}
 	var others []string

@@ -141,8 +141,8 @@ func (c *Curve) shortfall() int {
 	// The error is itself uncertain, and a precise enough estimate can still lie between
 	// no effect and a doubling.
 	const margin = 1.5
-	times := margin * max(math.Pow(stdErr/enoughPrecision, 2), 1)
-	return int(math.Ceil(have * (times - 1)))
+	tooWide := max(stdErr/enoughPrecision, 1)
+	return int(math.Ceil(have * (margin*tooWide*tooWide - 1)))
 }
 
 // SharedLevel returns the level at which each part of a sample may be judged, so that
