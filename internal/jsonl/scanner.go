@@ -9,8 +9,10 @@ package jsonl
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -140,7 +142,7 @@ func (c *Cursor) stop() bool {
 func (s *Scanner) quoted() []byte {
 	start := s.pos + 1
 	for i := start; ; i++ {
-		n := bytes.IndexByte(s.data[i:], '"')
+		n := indexNear(s.data[i:], '"')
 		if n < 0 {
 			s.fail(ErrSyntax)
 			return nil
@@ -150,6 +152,31 @@ func (s *Scanner) quoted() []byte {
 			return s.data[start:i]
 		}
 	}
+}
+
+// indexNear is bytes.IndexByte for a byte that is usually close, as the end of a name or
+// the next escape is. Looking at the first words here is cheaper than setting up the
+// vector search (BenchmarkRead in source/codex).
+func indexNear(data []byte, c byte) int {
+	const near = 48
+	i := 0
+	for ; i < near && i+8 <= len(data); i += 8 {
+		if found := matches(binary.LittleEndian.Uint64(data[i:]), c); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	if n := bytes.IndexByte(data[i:], c); n >= 0 {
+		return i + n
+	}
+	return -1
+}
+
+// matches returns zero if no byte of word is c, and otherwise a mask whose lowest bit
+// is in the first byte that is.
+func matches(word uint64, c byte) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	word ^= ones * uint64(c)
+	return (word - ones) &^ word & highs
 }
 
 // escapedAt reports whether an odd number of backslashes precedes data[i].

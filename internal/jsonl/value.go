@@ -2,7 +2,9 @@ package jsonl
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"slices"
 	"strconv"
 	"time"
@@ -150,13 +152,26 @@ func unescaped(text []byte) []byte {
 func appendUnescaped(dst, text []byte) []byte {
 	dst = slices.Grow(dst, len(text))
 	for {
-		i := bytes.IndexByte(text, '\\')
-		if i < 0 || i == len(text)-1 {
+		// Whole words are copied, and cut back at an escape: in source code and logs the
+		// next one is too close to be worth a search and a call to copy.
+		for len(text) >= 8 {
+			word := binary.LittleEndian.Uint64(text)
+			dst = binary.LittleEndian.AppendUint64(dst, word)
+			if found := matches(word, '\\'); found != 0 {
+				plain := bits.TrailingZeros64(found) / 8
+				dst, text = dst[:len(dst)-8+plain], text[plain:]
+				break
+			}
+			text = text[8:]
+		}
+		for len(text) > 0 && text[0] != '\\' {
+			dst, text = append(dst, text[0]), text[1:]
+		}
+		if len(text) < 2 {
 			return append(dst, text...)
 		}
-		dst = append(dst, text[:i]...)
-		c := text[i+1]
-		text = text[i+2:]
+		c := text[1]
+		text = text[2:]
 		switch c {
 		case 'n':
 			c = '\n'

@@ -15,7 +15,7 @@ const maxScript = 4096
 
 // split cuts a POSIX-like script into stages, up to its first here-document's body.
 func split(script string) []stage {
-	sp := splitter{script: script[:min(len(script), maxScript)]}
+	sp := splitter{script: script[:min(len(script), maxScript)], words: make([]string, 0, 12), unquoted: make([]byte, 0, 64)}
 	for sp.pos < len(sp.script) {
 		sp.step()
 	}
@@ -29,6 +29,9 @@ type splitter struct {
 	stages  []stage
 	current stage
 	heredoc bool
+
+	words    []string // of all stages, so that they share one allocation
+	unquoted []byte
 }
 
 func (sp *splitter) endStage(pipe bool) {
@@ -61,7 +64,8 @@ func (sp *splitter) step() {
 		sp.endStage(c == '|')
 	default:
 		word := sp.word()
-		sp.current.words = append(sp.current.words, word)
+		sp.words = append(sp.words, word)
+		sp.current.words = sp.words[len(sp.words)-len(sp.current.words)-1:]
 	}
 }
 
@@ -92,6 +96,12 @@ func (sp *splitter) word() string {
 	var text []byte
 	for ; sp.pos < len(sp.script); sp.pos++ {
 		c := sp.script[sp.pos]
+		if c|0x20-'a' < 26 || '+' <= c && c <= ':' || c == '_' { // most bytes, and never special
+			if !plain {
+				text = append(text, c)
+			}
+			continue
+		}
 		if quote == 0 && (nesting > 0 || c == '(' && sp.pos > start && strings.IndexByte("=$", sp.script[sp.pos-1]) >= 0) {
 			// A list or a substitution is part of the word, and its words are no programs.
 			if sp.current.dynamic = true; c == '(' {
@@ -106,7 +116,7 @@ func (sp *splitter) word() string {
 			strings.IndexByte("\"'\\ $`;()|", sp.script[sp.pos+1]) >= 0
 		toggle := (c == '"' || c == '\'') && (quote == 0 || quote == c)
 		if plain && (escape || toggle) {
-			plain, text = false, append(text, sp.script[start:sp.pos]...)
+			plain, text = false, append(sp.unquoted[:0], sp.script[start:sp.pos]...)
 		}
 		switch {
 		case toggle:
@@ -125,5 +135,6 @@ func (sp *splitter) word() string {
 	if plain {
 		return sp.script[start:sp.pos]
 	}
+	sp.unquoted = text
 	return string(text)
 }

@@ -35,32 +35,27 @@ func outcomeOf(tool *session.Tool, res Result) session.Outcome {
 // "You're right" and "let me fix the" are left out: they as often answer a suggestion,
 // or announce the task itself.
 func ownsUpToMistake(reply []byte) bool {
-	text := opening(reply, 300)
-	for _, phrase := range [...]string{
-		"i apologize", "i apologise", "my apologies", "my mistake", "my bad", "i made a mistake", "i made an error",
-		"i was wrong", "let me fix that", "let me correct", "i accidentally", "i mistakenly", "i incorrectly",
-		"i forgot", "i misread", "i misunderstood",
-	} {
-		if containsWords(text, phrase) {
-			return true
+	text := reply[:min(len(reply), 300)]
+	isLetter := func(i int) bool { return i >= 0 && i < len(text) && text[i]|0x20-'a' < 26 }
+	for i, c := range text {
+		// Only whole words count, so that "the api was wrong" is no confession.
+		if c |= 0x20; c != 'i' && c != 'm' && c != 'l' || isLetter(i-1) || c == 'i' && isLetter(i+1) {
+			continue
+		}
+		for _, phrase := range confessions {
+			if end := i + len(phrase); phrase[0] == c && end <= len(text) && !isLetter(end) && bytes.EqualFold(text[i:end], []byte(phrase)) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// containsWords reports whether lower-case text has a phrase with no letter on either
-// side, so that "the api was wrong" is no confession.
-func containsWords(text, phrase string) bool {
-	isLetter := func(i int) bool { return i >= 0 && i < len(text) && text[i]-'a' < 26 }
-	for from := 0; ; {
-		i := strings.Index(text[from:], phrase)
-		if i < 0 {
-			return false
-		}
-		if from += i + len(phrase); !isLetter(from-len(phrase)-1) && !isLetter(from) {
-			return true
-		}
-	}
+// confessions all start with "i ", "my" or "let", which ownsUpToMistake relies on.
+var confessions = [...]string{
+	"i apologize", "i apologise", "my apologies", "my mistake", "my bad", "i made a mistake", "i made an error",
+	"i was wrong", "let me fix that", "let me correct", "i accidentally", "i mistakenly", "i incorrectly",
+	"i forgot", "i misread", "i misunderstood",
 }
 
 // opening returns the first n bytes of text, trimmed and in lower case.
