@@ -97,7 +97,7 @@ func Advise(d *Data) *AdviseResult {
 func TopAdvice(d *Data, n int) *Advice {
 	a := &Advice{Basis: Simulated, Days: d.days(), CanApply: d.Own}
 	in := advice.Input{
-		Sessions: d.Sessions, Months: a.Days / daysInMonth, BillUSD: d.Totals().Cost.Total(), Prices: d.Prices,
+		Sessions: d.Sessions, Months: a.Days / daysInMonth, Prices: d.Prices,
 		Witnesses: d.witnesses(), RotAt: d.rotThresholds(),
 	}
 	if d.Own {
@@ -109,7 +109,7 @@ func TopAdvice(d *Data, n int) *Advice {
 		changes = changes[:min(n, len(changes))]
 	}
 	worth := func(r whatif.Range) Worth {
-		return Worth{savingOf(r), Monthly(savingOf(r.Scale(1 / in.Months))), shareOf(r.Expected, in.BillUSD)}
+		return Worth{savingOf(r), Monthly(savingOf(r.Scale(1 / in.Months))), shareOf(r.Expected, a.found.BillUSD)}
 	}
 	for _, c := range changes {
 		a.Changes = append(a.Changes, Change{c.ID, c.Agent, c.Title, worth(c.Saving), c.Evidence, c.Risk, c.How, c.Settings})

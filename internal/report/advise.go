@@ -45,6 +45,8 @@ func adviceHeadline(d *doc.Doc, r *query.AdviseResult) {
 	switch n := len(r.Changes); {
 	case r.ActualUSD == 0:
 		d.Line(doc.Strong.Span("No call here has a price and exact usage"), doc.Plain.Span(", so no change can be priced."))
+	case n == 0 && r.Coverage.Calls < advice.LeastCalls:
+		tooLittleToAdvise(d, &r.Coverage)
 	case n == 0:
 		d.Line(doc.Good.Span("Nothing worth changing."), doc.Plain.Span(" You spent %s. On cautious assumptions, no change that is left to make saves %s a month and %s of the bill.",
 			basis, wholeUSD(advice.LeastMonthlyUSD), units.Percent(advice.LeastShare)))
@@ -56,6 +58,10 @@ func adviceHeadline(d *doc.Doc, r *query.AdviseResult) {
 		d.Line(doc.Strong.Span("%s would save %s", units.Plural(n, "change"), monthlyRange(r.Joint.Monthly)),
 			doc.Plain.Span(", about %s of the bill (simulated%s). You spent %s.", units.Percent(r.Joint.Share), together, basis))
 	}
+}
+
+func tooLittleToAdvise(d *doc.Doc, c *query.Coverage) {
+	d.Line(doc.Strong.Span("Nothing worth changing yet:"), doc.Plain.Span(" too little data. Advice needs %d calls, and this is %d.", advice.LeastCalls, c.Calls))
 }
 
 // wholeUSD leaves out cents where they would claim a precision that a forecast lacks.
@@ -152,10 +158,13 @@ func AdviceTable(changes []query.Change) *doc.Table {
 }
 
 // topAdvice ends the overview.
-func topAdvice(d *doc.Doc, a *query.Advice) {
+func topAdvice(d *doc.Doc, a *query.Advice, c *query.Coverage) {
 	if len(a.Changes) == 0 {
-		d.Add(doc.Gap{})
-		d.Line(doc.Good.Span("Nothing worth changing:"), doc.Plain.Span(" no setting or habit would safely save more than pennies."))
+		if d.Add(doc.Gap{}); c.Calls < advice.LeastCalls {
+			tooLittleToAdvise(d, c)
+		} else {
+			d.Line(doc.Good.Span("Nothing worth changing:"), doc.Plain.Span(" no setting or habit would safely save more than pennies."))
+		}
 		return
 	}
 	d.Add(doc.Heading("Worth changing (simulated)"))

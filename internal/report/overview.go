@@ -31,7 +31,7 @@ func Overview(r *query.OverviewResult, top int) *doc.Doc {
 		}
 		rewriteCauses(d, r)
 		if r.Totals.CostUSD > 0 {
-			topAdvice(d, r.Advice)
+			topAdvice(d, r.Advice, &r.Coverage)
 		}
 	})
 }

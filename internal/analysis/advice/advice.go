@@ -26,11 +26,13 @@ const (
 	LeastShare      = 0.005 // of the bill
 )
 
+// LeastCalls is the fewest calls of an agent that say anything about how it is used.
+const LeastCalls = 20
+
 // Input is what advice is drawn from.
 type Input struct {
 	Sessions []*session.Session
 	Months   float64 // how long they took
-	BillUSD  float64
 	Prices   *price.Table
 
 	// Witnesses are the sessions in which a use of a server or a skill counts, which
@@ -57,6 +59,7 @@ type Change struct {
 type Advice struct {
 	Changes []Change // largest saving first
 	Agents  []*Agent // by name
+	BillUSD float64
 }
 
 // An Agent is the search over one agent's sessions.
@@ -64,17 +67,22 @@ type Agent struct {
 	Name    string
 	History *whatif.History
 
-	in *Input
+	in       *Input
+	leastUSD float64 // that a change must save
 }
 
 // Search finds the changes worth making.
 func Search(in Input) *Advice {
 	var advice Advice
 	for name, sessions := range ByAgent(in.Sessions) {
-		a := &Agent{Name: name, History: whatif.New(sessions), in: &in}
-		if a.History.Actual.USD() > 0 {
-			advice.Agents, advice.Changes = append(advice.Agents, a), append(advice.Changes, a.search()...)
+		if h := whatif.New(sessions); h.Actual.CallsUSD > 0 {
+			advice.Agents = append(advice.Agents, &Agent{Name: name, History: h, in: &in})
+			advice.BillUSD += h.Actual.CallsUSD
 		}
+	}
+	for _, a := range advice.Agents {
+		a.leastUSD = max(LeastMonthlyUSD*in.Months, LeastShare*advice.BillUSD)
+		advice.Changes = append(advice.Changes, a.search()...)
 	}
 	slices.SortStableFunc(advice.Changes, largestFirst)
 	return &advice
@@ -98,6 +106,13 @@ func ByAgent(sessions []*session.Session) iter.Seq2[string, []*session.Session] 
 func largestFirst(a, b Change) int { return cmp.Compare(b.Saving.Expected, a.Saving.Expected) }
 
 func (a *Agent) search() []Change {
+	calls := 0
+	for i := range a.History.Tracks {
+		calls += len(a.History.Tracks[i].Thread.Calls)
+	}
+	if calls < LeastCalls {
+		return nil
+	}
 	searches := []func() []Change{a.compaction, a.breaks}
 	if a.Name == Claude {
 		searches = append(searches, a.prefix, a.lifetime, a.subagents)
@@ -133,9 +148,9 @@ func (a *Agent) offer(id string, adopt func(*whatif.Policy)) (Change, whatif.Out
 		id += "-" + a.Name
 	}
 	c := Change{ID: id, Agent: a.Name, adopt: adopt}
-	outcome := a.History.Compare(a.policy([]Change{c}))
+	outcome, worthwhile := a.History.CompareAbove(a.policy([]Change{c}), a.leastUSD)
 	c.Saving = outcome.Saving
-	return c, outcome, c.Saving.Low >= max(LeastMonthlyUSD*a.in.Months, LeastShare*a.in.BillUSD)
+	return c, outcome, worthwhile
 }
 
 // policy returns the policy of making those of the changes that are for this agent.

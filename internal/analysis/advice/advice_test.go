@@ -54,8 +54,7 @@ func (h habit) session(start session.Millis) *session.Session {
 func (h habit) input(sessions int) Input {
 	in := Input{Months: 1, Prices: prices}
 	for range sessions {
-		s := h.session(1e12)
-		in.Sessions, in.BillUSD = append(in.Sessions, s), in.BillUSD+s.Totals().Cost.Total()
+		in.Sessions = append(in.Sessions, h.session(1e12))
 	}
 	in.Witnesses = in.Sessions
 	return in

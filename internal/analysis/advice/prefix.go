@@ -68,7 +68,7 @@ func (a *Agent) prefix() []Change {
 	if len(guests) == 0 {
 		return nil
 	}
-	uses := footprint.Uses(&session.History{Sessions: a.in.Witnesses})
+	uses := footprint.Uses(a.in.Witnesses, false)
 	var servers, skills, memory []*guest
 	for _, g := range guests {
 		switch {

@@ -185,7 +185,7 @@ func Sum(h *session.History, by By) Profile {
 			unexplained.Add(e.Load)
 		}
 	}
-	return Profile{groups.sorted(), prefix.list(Uses(h)), unexplained}
+	return Profile{groups.sorted(), prefix.list(Uses(h.Sessions, true)), unexplained}
 }
 
 // Sizes groups the items of sessions that record no usage, for which tokens are

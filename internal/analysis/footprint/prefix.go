@@ -40,26 +40,26 @@ func SourceOf(it *session.Item) (Source, bool) {
 	return Source{}, false
 }
 
-// Uses counts the times that the agent called each tool, server and skill in some
-// sessions. A call outside the filter is a use too.
-func Uses(h *session.History) map[Source]int {
-	byName, uses := map[string]int{}, map[Source]int{}
-	for _, s := range h.Sessions {
+// Uses counts the times that the agent called each server and skill in some sessions,
+// and each other tool too if asked. A call outside the filter is a use like any other.
+func Uses(sessions []*session.Session, ofTools bool) map[Source]int {
+	uses := map[Source]int{}
+	for _, s := range sessions {
 		for _, t := range s.Threads {
 			for i := range t.Tools {
-				if tool := &t.Tools[i]; !tool.Copied {
-					if byName[tool.Name]++; tool.Kind == session.UseSkill {
-						uses[Source{FromSkill, tool.Label}]++
-					}
+				tool := &t.Tools[i]
+				if tool.Copied {
+					continue
+				}
+				if server, ok := session.MCPServer(tool.Name); ok {
+					uses[Source{FromServer, server}]++
+				} else if ofTools {
+					uses[Source{FromTool, tool.Name}]++
+				}
+				if tool.Kind == session.UseSkill {
+					uses[Source{FromSkill, tool.Label}]++
 				}
 			}
-		}
-	}
-	for name, n := range byName {
-		if server, ok := session.MCPServer(name); ok {
-			uses[Source{FromServer, server}] += n
-		} else {
-			uses[Source{FromTool, name}] += n
 		}
 	}
 	return uses

@@ -28,7 +28,7 @@ type rules struct {
 	model         *price.Model
 }
 
-func (t *Track) rules(p *Policy, index int, a Assumptions) rules {
+func (t *Track) rules(p *Policy, index int, a *Assumptions) rules {
 	r, role := rules{model: p.Model}, t.Thread.Role
 	if p.SubagentModel != nil && t.Inherits() {
 		r.model = p.SubagentModel
@@ -82,11 +82,18 @@ type player struct {
 	scaledModel string
 }
 
-func (t *Track) replay(r rules, a Assumptions) Bill {
+// replay returns the track's bill under some rules. Once the track has been replayed as
+// it was, it can coast over the calls that the rules make simple.
+func (t *Track) replay(r rules, a Assumptions, coast bool) Bill {
 	p := player{Track: t, rules: r, Assumptions: a, prefix: float64(t.Prefix), limit: math.Inf(1), scale: 1}
-	for i := range t.steps {
-		s := &t.steps[i]
-		if p.at = i; r.model != nil {
+	asItWas := r == rules{}
+	coast = coast && r.ttl == 0 && r.mask == 0 && r.model == nil
+	for ; p.at < len(t.steps); p.at++ {
+		if coast && !p.coast() {
+			break
+		}
+		s := &t.steps[p.at]
+		if r.model != nil {
 			p.retokenize()
 		}
 		q := request{s.context, s.read, s.input}
@@ -94,15 +101,47 @@ func (t *Track) replay(r rules, a Assumptions) Bill {
 			q = p.simulate(s)
 			p.previous, p.last = s, q.context
 		}
-		if s.rate != nil {
-			p.bill.CallsUSD += p.cost(s, q, s.output)
-			if q.context != s.context || q.read != s.read || r.model != nil || r.ttl != 0 {
-				p.bill.Touched++
-			}
+		usd := p.cost(s, q, s.output)
+		if p.bill.CallsUSD += usd; asItWas {
+			s.usd = usd
+		} else if math.Abs(usd-s.usd) > 1e-12 {
+			p.bill.Touched++
 		}
 	}
 	p.bill.CallsUSD += t.searchesUSD
 	return p.bill
+}
+
+// coast passes over the calls that would have read from the cache all that the policy
+// has removed, so that each simply costs that much less. It reports whether any call is
+// left. Most are like that, and it halves a search (BenchmarkSearch).
+func (p *player) coast() bool {
+	less := p.removed + p.trim
+	leastRead := p.prefix + p.removed
+	if p.removed < 0 {
+		leastRead = max(p.prefix, p.cut)
+	} else if less == 0 && p.cut == 0 {
+		leastRead = -1
+	}
+	largest, longest := min(cmp.Or(p.ceiling, math.Inf(1)), p.limit)+less, cmp.Or(p.idle, math.MaxInt64)
+	var usd, readPrices float64
+	from, i, charged := p.at, p.at, 0
+	for ; i < len(p.steps); i++ {
+		s := &p.steps[i]
+		if s.is(offCurve|compacted|tiered) || s.read <= leastRead || s.context < p.cut || s.context > largest || s.pause() >= longest {
+			break
+		}
+		if s.rate != nil {
+			usd, readPrices, charged = usd+s.usd, readPrices+s.rate.CacheRead*s.passes, charged+1
+		}
+	}
+	if p.at = i; i > from {
+		p.previous, p.last = &p.steps[i-1], p.steps[i-1].context-less
+		if p.bill.CallsUSD += usd - less*readPrices; less != 0 {
+			p.bill.Touched += charged
+		}
+	}
+	return i < len(p.steps)
 }
 
 // simulate returns what a call would have sent, and charges for whatever came before it.

@@ -44,6 +44,7 @@ type step struct {
 	output               float64
 	hourly               float64 // the share of writes kept for an hour
 	passes               float64
+	usd                  float64     // as it was, without web searches
 	rate                 *price.Rate // nil when nothing is charged
 	gap                  int32       // seconds since the call before; zero if unknown
 	flags                stepFlags

@@ -7,6 +7,7 @@
 package whatif
 
 import (
+	"math"
 	"sync"
 	"time"
 
@@ -84,7 +85,7 @@ func New(sessions []*session.Session) *History {
 	for i := range h.Tracks {
 		t := &h.Tracks[i]
 		t.summaryOutput = h.Habits.Summary
-		t.actual = t.replay(rules{}, h.Habits.Assume(Expected))
+		t.actual = t.replay(rules{}, h.Habits.Assume(Expected), false)
 		h.Actual.add(t.actual)
 	}
 	return h
@@ -99,10 +100,10 @@ func (h *History) Replay(p Policy, s Scenario) Bill {
 	var sum Bill
 	for i := range h.Tracks {
 		t := &h.Tracks[i]
-		if r := t.rules(&p, i, assume); r == (rules{}) {
+		if r := t.rules(&p, i, &assume); r == (rules{}) {
 			sum.add(t.actual)
 		} else {
-			sum.add(t.replay(r, assume))
+			sum.add(t.replay(r, assume, true))
 		}
 	}
 	return sum
@@ -113,9 +114,20 @@ func (h *History) Saving(p Policy, s Scenario) float64 { return h.Actual.USD() -
 
 // Compare replays a policy in every scenario.
 func (h *History) Compare(p Policy) Outcome {
+	outcome, _ := h.CompareAbove(p, math.Inf(-1))
+	return outcome
+}
+
+// CompareAbove is Compare, but gives up as soon as a scenario saves less than least.
+func (h *History) CompareAbove(p Policy, least float64) (Outcome, bool) {
+	cautious := h.Saving(p, Cautious)
+	if cautious < least {
+		return Outcome{}, false
+	}
 	bill := h.Replay(p, Expected)
-	expected, cautious, hopeful := h.Actual.USD()-bill.USD(), h.Saving(p, Cautious), h.Saving(p, Hopeful)
-	return Outcome{bill, Range{min(cautious, expected, hopeful), expected, max(cautious, expected, hopeful)}}
+	expected, hopeful := h.Actual.USD()-bill.USD(), h.Saving(p, Hopeful)
+	saving := Range{min(cautious, expected, hopeful), expected, max(cautious, expected, hopeful)}
+	return Outcome{bill, saving}, saving.Low >= least
 }
 
 // Thresholds returns the compaction points worth trying: from the lowest that leaves

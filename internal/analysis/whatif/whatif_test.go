@@ -235,3 +235,19 @@ func TestNoPolicyIsTheRealBill(t *testing.T) {
 		}
 	}
 }
+
+func TestCoastingChangesNothing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	for n := range 3000 {
+		h := arbitrary(rng).history()
+		p := Policy{CompactAt: session.Tokens(rng.IntN(4) * 60_000), ClearAfterIdle: time.Duration(rng.IntN(2)) * time.Hour, TrimPrefix: session.Tokens(rng.IntN(2) * 9000)}
+		for i := range h.Tracks {
+			track, a := &h.Tracks[i], h.Habits.Assume(Expected)
+			r := track.rules(&p, i, &a)
+			got, want := track.replay(r, a, true), track.replay(r, a, false)
+			if math.Abs(got.USD()-want.USD()) > 1e-9 || got.Compactions != want.Compactions || got.Clears != want.Clears || got.Touched != want.Touched {
+				t.Fatalf("thread %d under %+v: got %+v, want %+v", n, p, got, want)
+			}
+		}
+	}
+}
