@@ -109,11 +109,12 @@ func whereLooked(d *doc.Doc, agents []query.AgentHealth, verbose bool) {
 		lead := "  " + a.Name + strings.Repeat(" ", width+2-len(a.Name))
 		found := false
 		for _, root := range a.Looked {
-			if root.Exists {
+			switch {
+			case root.Exists:
 				d.Item(lead, doc.Plain.Span("%s", root.Path))
-			} else if verbose {
+			case verbose:
 				d.Item(lead, doc.Faint.Span("%s (not there)", root.Path))
-			} else {
+			default:
 				continue
 			}
 			found, lead = true, strings.Repeat(" ", len(lead))

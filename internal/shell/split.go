@@ -93,7 +93,7 @@ func (sp *splitter) word() string {
 	start, plain := sp.pos, true
 	var quote byte
 	var nesting int
-	var text []byte
+	text := sp.unquoted[:0]
 	for ; sp.pos < len(sp.script); sp.pos++ {
 		c := sp.script[sp.pos]
 		if c|0x20-'a' < 26 || '+' <= c && c <= ':' || c == '_' { // most bytes, and never special
@@ -116,7 +116,7 @@ func (sp *splitter) word() string {
 			strings.IndexByte("\"'\\ $`;()|", sp.script[sp.pos+1]) >= 0
 		toggle := (c == '"' || c == '\'') && (quote == 0 || quote == c)
 		if plain && (escape || toggle) {
-			plain, text = false, append(sp.unquoted[:0], sp.script[start:sp.pos]...)
+			plain, text = false, append(text, sp.script[start:sp.pos]...)
 		}
 		switch {
 		case toggle:

@@ -22,13 +22,13 @@ func describeScript(use *source.ToolUse) {
 	var other, dir string
 	opaque := false // it also runs something that is worked out as it goes
 	for name, args, rest := nextCall(use.Input); name != ""; name, args, rest = nextCall(rest) {
-		switch {
-		case name == "apply_patch":
+		switch name {
+		case "apply_patch":
 			// The patch may be in a variable, so it is sought in the whole script.
 			patch := use.Input[max(bytes.Index(use.Input, []byte("*** Begin Patch")), 0):]
 			describePatch(use, unescapeLines(patch))
 			return
-		case name == "exec_command", name == "shell_command":
+		case "exec_command", "shell_command":
 			command := cmp.Or(property(args, "cmd"), property(args, "command"))
 			commands, opaque = append(commands, command), opaque || command == ""
 			dir = cmp.Or(dir, property(args, "workdir"))
@@ -103,7 +103,7 @@ func property(code []byte, key string) string {
 // literal decodes the string that code starts with. JavaScript's escapes are near
 // enough to JSON's for a command.
 func literal(code []byte) string {
-	if len(code) == 0 || !strings.Contains("\"'`", string(code[:1])) {
+	if len(code) == 0 || !bytes.ContainsAny(code[:1], "\"'`") {
 		return ""
 	}
 	for i := 1; i < len(code); i++ {

@@ -3,7 +3,7 @@ package gemini
 import (
 	"bytes"
 	"cmp"
-	"strings"
+	"slices"
 
 	"github.com/ballast/ballast/internal/jsonl"
 	"github.com/ballast/ballast/internal/session"
@@ -27,7 +27,7 @@ func Usage(prompt, cached, output, thoughts, total int64) session.Usage {
 // ToolUse converts a function call: an object with id, name and args.
 func ToolUse(rec *source.Recorder, call jsonl.Value) source.ToolUse {
 	args := call.Get("args")
-	use := source.ToolUse{ID: call.Get("id").Str(), Name: rec.Intern(call.Get("name").Bytes()), Input: args}
+	use := source.ToolUse{ID: call.Get("id").Str(), Name: rec.Intern(qualify(call.Get("name").Bytes())), Input: args}
 	first := func(names ...string) string {
 		for _, name := range names {
 			if s := args.Get(name).Str(); s != "" {
@@ -52,6 +52,15 @@ func ToolUse(rec *source.Recorder, call jsonl.Value) source.ToolUse {
 		use.Label = first("name", "skill")
 	}
 	return use
+}
+
+// qualify turns Gemini CLI's mcp_<server>_<tool> into the name that it has with every agent.
+func qualify(name []byte) []byte {
+	rest, isMCP := bytes.CutPrefix(name, []byte("mcp_"))
+	if server, tool, ok := bytes.Cut(rest, []byte("_")); isMCP && ok && len(server) > 0 {
+		return slices.Concat([]byte("mcp__"), server, []byte("__"), tool)
+	}
+	return name
 }
 
 // linesOf reads a range given as 1-based lines or, by older clients and Qwen Code, as a
@@ -89,7 +98,7 @@ func toolKind(name string) session.ToolKind {
 	case "write_todos", "todo_write", "update_topic", "enter_plan_mode", "exit_plan_mode":
 		return session.Plan
 	}
-	if strings.HasPrefix(name, "mcp_") {
+	if _, ok := session.MCPServer(name); ok {
 		return session.MCP
 	}
 	return session.OtherTool

@@ -37,3 +37,11 @@ func TestShellResults(t *testing.T) {
 		}
 	}
 }
+
+func TestMCPToolsAreNamedAsForEveryAgent(t *testing.T) {
+	for name, want := range map[string]string{"mcp_docs_find_page": "mcp__docs__find_page", "mcp__docs__find": "mcp__docs__find", "read_file": "read_file"} {
+		if got := string(qualify([]byte(name))); got != want {
+			t.Errorf("%s became %s", name, got)
+		}
+	}
+}
