@@ -140,7 +140,11 @@ func (a *App) printStatus(format, segments, agent string) error {
 		return &query.UsageError{Err: err}
 	}
 	dir, _ := os.Getwd() // without it, no project is preferred
-	status := meter.Read(store.Active(dir, agent), live.Report{})
+	var id string
+	if agent == "" {
+		id = a.Env("CLAUDE_CODE_SESSION_ID") // set when the agent itself runs this
+	}
+	status := meter.Read(store.Active(dir, agent, id), live.Report{})
 	style := meter.Plain
 	switch {
 	case format == "json":

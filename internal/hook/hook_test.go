@@ -91,7 +91,7 @@ func TestDeadlineAndOpenInput(t *testing.T) {
 	defer agent.Close()
 	var out strings.Builder
 	p := live.Process{In: in, Out: &out, Env: m.Env, Now: m.Now}
-	go io.WriteString(agent, m.Payload(stopEvent))
+	go func() { _, _ = io.WriteString(agent, m.Payload(stopEvent)) }()
 	if only(saying(Answer{Notice: "hi"}))(p, nil); out.Len() == 0 {
 		t.Error("no answer while the input stayed open")
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ballast/ballast/internal/settings"
@@ -69,12 +70,7 @@ func (j *job) checkPart(p part) (Finding, error) {
 	if p.check != nil {
 		return p.check(j)
 	}
-	for _, owner := range j.plan.Owners(j.owner()) {
-		if owner == j.owner() {
-			return Finding{Installed: true}, nil
-		}
-	}
-	return Finding{}, nil
+	return Finding{Installed: slices.Contains(j.plan.Owners(j.owner()), j.owner())}, nil
 }
 
 func (j *job) canRun(program string) bool {

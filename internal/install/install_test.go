@@ -115,11 +115,12 @@ func TestEveryAgentRoundTrips(t *testing.T) {
 				before := m.tree()
 				m.run(Add)
 				installed := m.tree()
-				found := ""
+				var parts []string
 				for _, f := range Check(m.plan(), m.Target) {
-					found += f.Part + f.Problem + " "
+					parts = append(parts, f.Part+f.Problem)
 				}
-				if !strings.HasSuffix(found, "hooks mcp commands ") || strings.HasPrefix(found, "statusline ") != (agent == "claude") {
+				found := strings.Join(parts, " ")
+				if !strings.HasSuffix(found, "hooks mcp commands") || strings.HasPrefix(found, "statusline ") != (agent == "claude") {
 					t.Errorf("%s: found %q", agent, found)
 				}
 				m.run(Add)

@@ -15,20 +15,24 @@ import (
 const ActiveWithin = 30 * time.Minute
 
 // Active finds the session that the user is in: the latest in the project that holds
-// dir, else the latest of all. An agent's name narrows it. It returns nil for none.
-func (s *Store) Active(dir, agent string) *Session {
+// dir, else the latest of all. An agent's name and a session's id, if given, narrow
+// it. A session counts once it has a call, and the result is nil when none does.
+func (s *Store) Active(dir, agent, id string) *Session {
 	const mostFiles = 32
 	var latest *Session
 	files := s.touchedFiles()
 	for _, c := range files[:min(len(files), mostFiles)] {
 		ref, ok := s.identify(c)
-		if !ok || agent != "" && ref.Agent != agent {
+		if !ok || agent != "" && ref.Agent != agent || id != "" && ref.ID != id {
 			continue
 		}
-		if holds(ref.Project, dir) {
-			return s.Session(ref)
+		found, here := s.Session(ref), holds(ref.Project, dir)
+		if !here && latest != nil || found.Position().Context == 0 {
+			continue
 		}
-		latest = cmp.Or(latest, s.Session(ref))
+		if latest = found; here {
+			break
+		}
 	}
 	return latest
 }

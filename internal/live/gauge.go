@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/ballast/ballast/internal/calibration"
 	"github.com/ballast/ballast/internal/price"
 	"github.com/ballast/ballast/internal/session"
 )
@@ -43,7 +44,7 @@ type Gauge struct {
 	ChainUSD float64 // with the session; zero when it is alone in its chain
 	DayUSD   float64
 
-	Habits Habits
+	usual  calibration.Compaction // what the user's compactions involve
 	prefix session.Tokens
 	output session.Tokens // of the latest call, which the next one sends as well
 }
@@ -68,7 +69,7 @@ func (s *Session) Gauge(r Report) *Gauge {
 		whole = &summary.Position
 	}
 	g := &Gauge{
-		Now: s.Now, Model: cmp.Or(r.Model, p.Model, whole.Model), Habits: s.Profile().Habits[s.Agent],
+		Now: s.Now, Model: cmp.Or(r.Model, p.Model, whole.Model),
 		Context: cmp.Or(r.Context, p.Context), output: cmp.Or(r.Output, p.Output), prefix: cmp.Or(p.Base, whole.Base),
 		Cached: p.Cached || whole.Cached || r.Cached || r.CacheTTL > 0, CacheExpires: r.CacheExpires,
 		CacheTTL: r.CacheTTL,
@@ -97,7 +98,7 @@ func (s *Session) Gauge(r Report) *Gauge {
 		listed, _ := model.Window(int64(max(g.Context, p.Peak, whole.Peak)))
 		g.Window = cmp.Or(g.Window, s.limitWindow(session.Tokens(listed)))
 	}
-	g.CompactAt = s.compactionPoint(g.Window, g.Habits)
+	g.CompactAt = s.compactionPoint(g.Window)
 	s.calibrate(g)
 	s.addSpending(g, r)
 	return g
@@ -187,13 +188,14 @@ type Payback struct {
 
 // Payback estimates what compacting now would cost and save.
 func (g *Gauge) Payback() (Payback, bool) {
-	after := cmp.Or(g.prefix, assumedPrefix) + cmp.Or(g.Habits.Kept, assumedKept)
-	p := Payback{After: after, SavingUSD: float64(g.Context-after-assumedReread) * g.CarryRate()}
+	after := max(session.Tokens(g.usual.After), cmp.Or(g.prefix, assumedPrefix)+assumedKept)
+	reread := cmp.Or(session.Tokens(g.usual.Reread), assumedReread)
+	p := Payback{After: after, SavingUSD: float64(g.Context-after-reread) * g.CarryRate()}
 	if g.Compacted || p.SavingUSD <= 0 {
 		return Payback{}, false
 	}
-	p.CostUSD = g.WarmUSD() + float64(cmp.Or(g.Habits.Summary, assumedSummary))*g.Rate.Output +
-		float64(after+assumedReread)*(g.WriteRate()-g.CarryRate())
+	p.CostUSD = g.WarmUSD() + float64(cmp.Or(session.Tokens(g.usual.Summary), assumedSummary))*g.Rate.Output +
+		float64(after+reread)*(g.WriteRate()-g.CarryRate())
 	p.Calls = int(math.Ceil(p.CostUSD / p.SavingUSD))
 	return p, true
 }

@@ -29,12 +29,12 @@ func (s *Session) limitWindow(window session.Tokens) session.Tokens {
 
 // compactionPoint returns the context at which the agent compacts by itself: by its
 // settings where we can read them, else where it has been seen to, else by its default.
-func (s *Session) compactionPoint(window session.Tokens, habits Habits) session.Tokens {
-	switch {
+func (s *Session) compactionPoint(window session.Tokens) session.Tokens {
+	switch seen := s.Profile().AutoShare[s.Agent]; {
 	case s.Agent == "claude" && window > claudeReplyRoom+claudeBuffer:
 		return s.claudeCompactionPoint(window)
-	case habits.AutoShare > 0:
-		return session.Tokens(habits.AutoShare * float64(window))
+	case seen > 0:
+		return session.Tokens(seen * float64(window))
 	case s.Agent == "gemini":
 		return window / 2
 	case s.Agent == "qwen":
@@ -104,7 +104,7 @@ func (s *Session) calibrate(g *Gauge) {
 		g.Threshold, g.Calibrated = session.Tokens(at), true
 	}
 	if cheapest := known.Compaction(s.Agent, g.Model); cheapest != nil {
-		g.Cheapest, g.Calibrated = session.Tokens(cheapest.At), true
+		g.Cheapest, g.usual, g.Calibrated = session.Tokens(cheapest.At), *cheapest, true
 	}
 	if growth := known.Growth(s.Agent, g.Model); growth != nil {
 		g.Turn, g.HeavyTurn = session.Tokens(growth.Median), session.Tokens(growth.Heavy)

@@ -205,11 +205,16 @@ func TestActive(t *testing.T) {
 	m.Transcript, m.Project = filepath.Join(filepath.Dir(m.Transcript), "later.jsonl"), here+"-other"
 	m.Call(31_000)
 	for dir, want := range map[string]session.Tokens{filepath.Join(here, "src"): 21_000, filepath.Dir(here): 31_000} {
-		if s := m.Store().Active(dir, ""); s == nil || s.Position().Context != want {
+		if s := m.Store().Active(dir, "", ""); s == nil || s.Position().Context != want {
 			t.Errorf("in %s: %+v", dir, s)
 		}
 	}
-	if m.Now = m.Now.Add(31 * time.Minute); m.Store().Active(here, "") != nil {
+	m.Transcript = filepath.Join(filepath.Dir(m.Transcript), "unanswered.jsonl")
+	m.Say(10)
+	if s := m.Store().Active(m.Project, "", ""); s.Position().Context != 31_000 || m.Store().Active(here, "", "another") != nil {
+		t.Error("a session with no call, or with another id, is active")
+	}
+	if m.Now = m.Now.Add(31 * time.Minute); m.Store().Active(here, "", "") != nil {
 		t.Error("an idle session is active")
 	}
 }

@@ -37,7 +37,9 @@ func (s *Session) SaveSummary(summary *Summary) error { return save(s.sessionFil
 
 // A Profile is what the whole history says about the user.
 type Profile struct {
-	Habits map[string]Habits `json:"habits"` // by agent
+	// AutoShare is, by agent, the median share of the window at which it has compacted
+	// by itself.
+	AutoShare map[string]float64 `json:"auto_share"`
 
 	// DayUSD is what was spent on Day, in local time, by every agent, up to Through.
 	Day     string         `json:"day"`
@@ -51,40 +53,25 @@ type Profile struct {
 	Latest map[string]Ref `json:"latest"`
 }
 
-// Habits are medians over one agent's compactions. Zero is too little data.
-type Habits struct {
-	Kept    session.Tokens `json:"kept"`    // what a compaction leaves beside the prefix
-	Summary session.Tokens `json:"summary"` // of that, what the model wrote
-	// AutoShare is the share of the window at which the agent compacts by itself.
-	AutoShare float64 `json:"auto_share"`
-}
-
-// charsPerToken sizes a compaction summary, whose tokens transcripts do not record.
-const charsPerToken = 3
-
-type samples struct {
-	kept, summaries []session.Tokens
-	shares          []float64
-}
-
 // Learn makes the profile of a priced history.
 func Learn(h *session.History, now time.Time) *Profile {
 	const lately = 60 * 24 * time.Hour
-	p := &Profile{Habits: map[string]Habits{}, Latest: map[string]Ref{}, Day: now.Format(time.DateOnly)}
-	byAgent, ends := map[string]*samples{}, map[string]session.Millis{}
+	p := &Profile{AutoShare: map[string]float64{}, Latest: map[string]Ref{}, Day: now.Format(time.DateOnly)}
+	shares, ends := map[string][]float64{}, map[string]session.Millis{}
 	for _, s := range h.Sessions {
 		if now.Sub(s.End.Time()) > lately {
 			continue
 		}
-		byAgent[s.Agent] = cmp.Or(byAgent[s.Agent], &samples{})
-		byAgent[s.Agent].add(s.Main)
+		shares[s.Agent] = appendAutoShares(shares[s.Agent], s.Main)
 		p.addDay(s, midnight(now))
 		if now.Sub(s.End.Time()) < ActiveWithin && s.End > ends[s.Path] {
 			p.Latest[s.Path], ends[s.Path] = RefOf(s.Origin), s.End
 		}
 	}
-	for agent, s := range byAgent {
-		p.Habits[agent] = Habits{Kept: median(s.kept), Summary: median(s.summaries), AutoShare: median(s.shares)}
+	for agent, seen := range shares {
+		if slices.Sort(seen); len(seen) >= 2 {
+			p.AutoShare[agent] = seen[len(seen)/2]
+		}
 	}
 	return p
 }
@@ -107,32 +94,16 @@ func (p *Profile) addDay(s *session.Session, start session.Millis) {
 	}
 }
 
-func (s *samples) add(t *session.Thread) {
+func appendAutoShares(shares []float64, t *session.Thread) []float64 {
 	for _, c := range t.Compactions {
-		if c.At == 0 || int(c.At) == len(t.Calls) || !t.Calls[c.At].Counted() {
+		if !c.Auto || c.At == 0 {
 			continue
 		}
-		if kept := t.Calls[c.At].Context - t.Calls[0].Context; kept > 0 {
-			s.kept = append(s.kept, kept)
-		}
-		if before := &t.Calls[c.At-1]; c.Auto && before.Window > 0 {
-			s.shares = append(s.shares, min(float64(cmp.Or(c.Before, before.Context))/float64(before.Window), 1))
+		if last := &t.Calls[c.At-1]; last.Window > 0 && last.Counted() {
+			shares = append(shares, min(float64(cmp.Or(c.Before, last.Context))/float64(last.Window), 1))
 		}
 	}
-	for i := range t.Items {
-		if t.Items[i].Kind == session.Summary {
-			s.summaries = append(s.summaries, session.Tokens(t.Items[i].Chars/charsPerToken))
-		}
-	}
-}
-
-// median sorts values and returns the middle one, or zero for fewer than two.
-func median[T cmp.Ordered](values []T) (zero T) {
-	if len(values) < 2 {
-		return zero
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	return shares
 }
 
 func (s *Store) loadProfile() *Profile {

@@ -41,7 +41,7 @@ func (s *Server) active() (*live.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Active(s.Dir, ""), nil
+	return store.Active(s.Dir, "", ""), nil
 }
 
 func (s *Server) status(context.Context, struct{}) (string, error) {

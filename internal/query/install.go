@@ -75,6 +75,9 @@ func Install(host Host, req InstallRequest) (*InstallResult, error) {
 		return nil, err
 	}
 	r.Changes = plan.Diffs()
+	if !req.Remove && strings.Contains(t.Program, "go-build") {
+		r.Notes = append(r.Notes, "This ballast is a temporary build by `go run`. Use `go install ./cmd/ballast`, and install from that.")
+	}
 	if req.Remove {
 		for _, f := range install.Check(plan, t) {
 			if f.Installed && (f.Agent != r.Agent || f.Scope != r.Scope) {

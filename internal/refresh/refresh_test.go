@@ -39,7 +39,7 @@ func TestSuppliesTheChainAndTheDay(t *testing.T) {
 	}
 }
 
-func TestLearnsTurnsAndCompactions(t *testing.T) {
+func TestLearnsTheUsersTurns(t *testing.T) {
 	m := livetest.New(t)
 	for range 3 {
 		for turn := range 12 {
@@ -50,8 +50,8 @@ func TestLearnsTurnsAndCompactions(t *testing.T) {
 		m.Call(28_000)
 	}
 	g := serve(t, m)
-	if median, _, _ := g.TurnsLeft(); median != (967_000-28_000)/10_000 || g.Habits.Kept != 8_000 {
-		t.Errorf("%d turns left, habits %+v", median, g.Habits)
+	if median, _, _ := g.TurnsLeft(); median != (967_000-28_000)/10_000 {
+		t.Errorf("%d turns left", median)
 	}
 	if _, err := calibration.Load(m.Store().Dirs.Cache); err != nil {
 		t.Error(err)

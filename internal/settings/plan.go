@@ -163,8 +163,7 @@ func (p *Plan) retire(owner string, wanted func(*file, change) bool) ([]*file, e
 		if err != nil {
 			return nil, err
 		}
-		for i := len(f.Changes) - 1; i >= 0; i-- {
-			c := f.Changes[i]
+		for i, c := range slices.Backward(f.Changes) {
 			if c.Owner != owner || wanted(f, c) {
 				continue
 			}
