@@ -75,6 +75,37 @@ func TestItemsPayForTheirPosition(t *testing.T) {
 	}
 }
 
+// TestAgainstChargingEveryItemOnEveryCall cuts a growing context at random places.
+func TestAgainstChargingEveryItemOnEveryCall(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	upTo := func(n session.Tokens) session.Tokens { return session.Tokens(rng.IntN(int(n) + 1)) }
+	var b builder
+	ends := []session.Tokens{5000} // of the prefix, then of each item
+	b.call(0, ends[0], 0, 0)
+	for range 200 {
+		size := 30 + rng.IntN(3000)
+		b.add(session.ToolResult, size)
+		context := ends[len(ends)-1] + session.Tokens(size)
+		read := upTo(context)
+		write := upTo(context - read)
+		b.call(read, write, context-read-write, 0).CacheWrite1h = upTo(write)
+		ends = append(ends, context)
+	}
+	for i, got := range Of(&b.Thread).Items {
+		within := func(from, size session.Tokens) float64 {
+			return float64(max(min(from+size, ends[i+1])-max(from, ends[i]), 0))
+		}
+		var want float64
+		for _, c := range b.Calls[i+1:] {
+			want += 0.5*within(0, c.CacheRead) + 10*within(c.CacheRead, c.CacheWrite1h) +
+				6.25*within(c.CacheRead+c.CacheWrite1h, c.CacheWrite-c.CacheWrite1h) + 5*within(c.CacheRead+c.CacheWrite, c.Input)
+		}
+		if !near(got.USD, want/1e6) {
+			t.Fatalf("item %d: got $%v, want $%v", i, got.USD, want/1e6)
+		}
+	}
+}
+
 func TestCompactionEndsAStay(t *testing.T) {
 	var b builder
 	b.add(session.Prompt, 100)
