@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/ballast/ballast/internal/query"
 	"github.com/ballast/ballast/internal/units"
@@ -41,12 +42,12 @@ func Pprof(w io.Writer, stacks []query.Stack) error {
 	var written int64 // rounding the running total keeps the sum exact
 	for _, s := range stacks {
 		var locations message
-		for i := len(s.Frames) - 1; i >= 0; i-- {
-			id := ids[s.Frames[i]]
+		for _, frame := range slices.Backward(s.Frames) {
+			id := ids[frame]
 			if id == 0 {
 				id = uint64(len(ids) + 1)
-				ids[s.Frames[i]] = id
-				add(fieldFunction, numbers(id, intern(units.Printable(s.Frames[i]))))
+				ids[frame] = id
+				add(fieldFunction, numbers(id, intern(units.Printable(frame))))
 				add(fieldLocation, numbers(id, 1).nest(4, numbers(id))) // id, mapping, …, line
 			}
 			locations = locations.varint(id)
