@@ -10,18 +10,26 @@ import (
 type Health struct {
 	Format    int
 	SizeBytes int64
-	Files     int
 }
 
-// Check runs SQLite's own test of the whole file.
-func (l *Ledger) Check(ctx context.Context) (Health, error) {
+// Examine runs SQLite's own test of the whole ledger at path.
+func Examine(ctx context.Context, path string) (Health, error) {
+	l, err := Open(ctx, path)
+	if err != nil {
+		return Health{}, err
+	}
+	defer l.Close()
+	return l.check(ctx)
+}
+
+func (l *Ledger) check(ctx context.Context) (Health, error) {
 	if l.db == nil {
 		return Health{}, l.NotSaved
 	}
 	var h Health
 	var verdict string
-	err := l.db.QueryRowContext(ctx, `SELECT user_version, (SELECT count(*) FROM files), (SELECT * FROM pragma_quick_check LIMIT 1)
-		FROM pragma_user_version`).Scan(&h.Format, &h.Files, &verdict)
+	err := l.db.QueryRowContext(ctx, `SELECT user_version, (SELECT * FROM pragma_quick_check LIMIT 1)
+		FROM pragma_user_version`).Scan(&h.Format, &verdict)
 	if err != nil {
 		return h, l.explain(err)
 	}

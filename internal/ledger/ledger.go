@@ -71,7 +71,7 @@ func open(ctx context.Context, path string, steps []string) (*Ledger, error) {
 		return l, nil
 	}
 	_ = l.Close() // the first error is the one that matters
-	if err = l.explain(err); isFatal(err) {
+	if err = l.explain(err); IsRefusal(err) {
 		return nil, err
 	}
 	return &Ledger{path: path, hasher: source.NewHasher(source.NewKey()), NotSaved: err}, nil
@@ -134,7 +134,7 @@ func (l *Ledger) Hasher() *source.Hasher { return l.hasher }
 
 // explain tells damage from the troubles of the disk, and says where either is.
 func (l *Ledger) explain(err error) error {
-	if err == nil || isFatal(err) {
+	if err == nil || IsRefusal(err) {
 		return err
 	}
 	damaged := errors.Is(err, errBlob)
@@ -149,7 +149,8 @@ func (l *Ledger) explain(err error) error {
 	return fmt.Errorf("cannot use the ledger %s: %w", l.path, err)
 }
 
-func isFatal(err error) bool {
+// IsRefusal reports whether err is a [NewerError] or a [DamagedError].
+func IsRefusal(err error) bool {
 	return errors.As(err, new(*NewerError)) || errors.As(err, new(*DamagedError))
 }
 

@@ -345,7 +345,7 @@ func TestAMigrationIsAllOrNothing(t *testing.T) {
 	defer l.Close()
 	s, err := l.Read(t.Context())
 	w.must(err)
-	if health, err := l.Check(t.Context()); err != nil || health.Format != len(migrations())+1 || len(s.Logs()) != 2 {
+	if health, err := l.check(t.Context()); err != nil || health.Format != len(migrations())+1 || len(s.Logs()) != 2 {
 		t.Errorf("after the step: %+v, %d logs, %v", health, len(s.Logs()), err)
 	}
 }

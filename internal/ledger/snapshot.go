@@ -40,7 +40,7 @@ func (l *Ledger) Read(ctx context.Context) (*Snapshot, error) {
 		return s, nil
 	}
 	err := l.explain(s.read(ctx))
-	if isFatal(err) {
+	if IsRefusal(err) {
 		return nil, err
 	} else if err != nil {
 		l.NotSaved, s = err, l.emptySnapshot()

@@ -114,7 +114,7 @@ func (w *writer) finish() error {
 	close(w.queue)
 	l := w.snapshot.ledger
 	err := l.explain(<-w.done)
-	if isFatal(err) {
+	if IsRefusal(err) {
 		return err
 	} else if err != nil {
 		l.NotSaved = err

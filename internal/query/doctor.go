@@ -18,6 +18,7 @@ func examinations() []func(*Data) Section {
 	return []func(*Data) Section{
 		examineTranscripts,
 		examinePrices,
+		examineLedger,
 		examineInstallation,
 	}
 }

@@ -20,7 +20,12 @@ import (
 // gather returns the logs in scope, and sets Search and Files.
 func (d *Data) gather(ctx context.Context, scope Scope) ([]*session.Log, error) {
 	if d.Own {
-		return d.gatherOwn(ctx)
+		logs, err := d.gatherOwn(ctx)
+		if !scope.DespiteLedger || !ledger.IsRefusal(err) {
+			return logs, err
+		}
+		d.ledgerRefused, d.Search = err, d.Reader.FindUsual(d.Host.Env)
+		return d.readAll(ctx), ctx.Err()
 	}
 	paths := scope.Paths
 	if isTranscriptPath(scope.Session) {
@@ -43,12 +48,7 @@ func (d *Data) gather(ctx context.Context, scope Scope) ([]*session.Log, error) 
 	if d.Search, err = d.Reader.Find(paths); err != nil {
 		return nil, err
 	}
-	d.Files = append(d.readAll(ctx), d.Search.Unreadable...)
-	var logs []*session.Log
-	for _, f := range d.Files {
-		logs, f.Logs = append(logs, f.Logs...), nil
-	}
-	return logs, ctx.Err()
+	return d.readAll(ctx), ctx.Err()
 }
 
 // gatherOwn brings the ledger up to date with the agents' folders, and returns all of it.
@@ -77,7 +77,7 @@ func (d *Data) gatherOwn(ctx context.Context) ([]*session.Log, error) {
 }
 
 // readAll reads every candidate from its first byte, and saves nothing.
-func (d *Data) readAll(ctx context.Context) []*source.File {
+func (d *Data) readAll(ctx context.Context) []*session.Log {
 	d.Reader.Hasher = source.NewHasher(source.NewKey())
 	candidates := d.Search.Candidates
 	var total int64
@@ -95,7 +95,12 @@ func (d *Data) readAll(ctx context.Context) []*source.File {
 			d.Host.Progress(done.Add(candidates[i].Size), total)
 		}
 	})
-	return slices.DeleteFunc(files, func(f *source.File) bool { return f == nil })
+	d.Files = append(slices.DeleteFunc(files, func(f *source.File) bool { return f == nil }), d.Search.Unreadable...)
+	var logs []*session.Log
+	for _, f := range d.Files {
+		logs, f.Logs = append(logs, f.Logs...), nil
+	}
+	return logs
 }
 
 // neighbours returns where a transcript's chain and subagents may be: the files like
@@ -131,7 +136,7 @@ func (d *Data) findSession(name string, f *filter) (*session.Session, error) {
 				found = append(found, s)
 			}
 		case prefix == "last":
-			if len(s.Main.Calls) > 0 && (found == nil || s.End >= found[0].End) {
+			if found == nil || isLater(s, found[0]) {
 				found = []*session.Session{s}
 			}
 		case strings.EqualFold(s.ID, prefix):
@@ -154,6 +159,14 @@ func (d *Data) findSession(name string, f *filter) (*session.Session, error) {
 		return nil, fmt.Errorf("no session matches %q: no transcripts were found; try --demo, or ballast doctor", name)
 	}
 	return nil, fmt.Errorf("no session matches %q; to list them: ballast usage --all --by session", name)
+}
+
+// isLater prefers a session with a main thread, since a stray subagent is nobody's "last".
+func isLater(s, than *session.Session) bool {
+	if has := len(s.Main.Calls) > 0; has != (len(than.Main.Calls) > 0) {
+		return has
+	}
+	return s.End >= than.End
 }
 
 func (d *Data) ambiguous(name string, found []*session.Session) error {

@@ -59,7 +59,8 @@ type Data struct {
 	Files    []*source.File // without their logs, which the history has taken over
 	Coverage Coverage
 
-	scratch string // a folder to remove
+	scratch       string // a folder to remove
+	ledgerRefused error  // only with Scope.DespiteLedger
 }
 
 // Header opens every result about a history.

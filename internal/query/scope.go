@@ -29,6 +29,9 @@ type Scope struct {
 	Timezone              string
 	Window                session.Tokens // replaces every model's window
 
+	// DespiteLedger goes on from the transcripts alone when the ledger is damaged or newer.
+	DespiteLedger bool
+
 	// Tap is shown the text of transcripts as they are read. It sees everything only
 	// with Paths, since one's own history comes mostly from the ledger.
 	Tap source.Tap

@@ -19,6 +19,9 @@ const Explained = 3
 // Overview words the grades, listing at most top conversations or projects.
 func Overview(r *query.OverviewResult, top int) *doc.Doc {
 	return History(&r.Coverage, func(d *doc.Doc) {
+		if nothingBilled(d, &r.Coverage) {
+			return
+		}
 		headline(d, r)
 		if r.Projects != nil {
 			byProject(d, r.Projects, top)

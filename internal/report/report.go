@@ -67,6 +67,16 @@ func nothingInScope(d *doc.Doc, c *query.Coverage) {
 		doc.Plain.Span(", or try it on a made-up history with "), doc.Accent.Span("ballast --demo"), doc.Plain.Span("."))
 }
 
+// nothingBilled says so, in place of a total of zero, when no session has exact usage.
+func nothingBilled(d *doc.Doc, c *query.Coverage) bool {
+	if c.Calls > 0 || c.EstimatedSessions == 0 {
+		return false
+	}
+	d.Line(doc.Strong.Span("The cost is unknown:"), doc.Plain.Span(" these transcripts record no exact usage. "),
+		doc.Accent.Span("ballast profile"), doc.Plain.Span(" estimates what filled their context."))
+	return true
+}
+
 func window(c *query.Coverage) string {
 	var s string
 	if !c.Since.IsZero() {

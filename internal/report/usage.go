@@ -10,6 +10,9 @@ import (
 // Usage words what was spent.
 func Usage(r *query.UsageResult) *doc.Doc {
 	return History(&r.Coverage, func(d *doc.Doc) {
+		if nothingBilled(d, &r.Coverage) {
+			return
+		}
 		d.Line(doc.Strong.Span("%s", costCell(r.Totals).Text),
 			doc.Plain.Span(" for %s, %s (measured)", units.Plural(r.Totals.Calls, "call"), Period(&r.Coverage)))
 		d.Add(doc.Gap{}, UsageTable(r))

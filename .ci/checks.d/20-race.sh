@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Runs the race detector over the packages that start goroutines or share state.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+export CGO_ENABLED=1
+go test -race ./internal/ledger ./internal/price ./internal/source ./internal/hook ./internal/live ./internal/repoindex
+go test -race ./internal/cli -run 'TestClaudeCases|TestEvictReplays|TestScripts/(usage|forget)'

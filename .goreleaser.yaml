@@ -1,0 +1,52 @@
+version: 2
+project_name: ballast
+
+before:
+  hooks:
+    - go run ./tools/manual build
+
+builds:
+  - main: ./cmd/ballast
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/ballast/ballast/internal/cli.version={{ .Version }}"]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files:
+      - LICENSE
+      - README.md
+      - docs/**
+      - { src: build/man/*, dst: man, strip_parent: true }
+      - { src: build/completions/*, dst: completions, strip_parent: true }
+
+nfpms:
+  - formats: [deb]
+    description: A profiler for coding-agent context
+    maintainer: The ballast authors
+    license: MIT
+    section: devel
+    contents:
+      - { src: build/man/*, dst: /usr/share/man/man1/ }
+      - { src: build/completions/ballast.bash, dst: /usr/share/bash-completion/completions/ballast }
+      - { src: build/completions/_ballast, dst: /usr/share/zsh/vendor-completions/_ballast }
+      - { src: build/completions/ballast.fish, dst: /usr/share/fish/vendor_completions.d/ballast.fish }
+      - { src: LICENSE, dst: /usr/share/doc/ballast/copyright }
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ .Version }}-snapshot"
+
+changelog:
+  disable: true
+
+release:
+  disable: true
