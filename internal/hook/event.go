@@ -128,6 +128,10 @@ func decode(payload jsonl.Value, o Options, env config.Env) (*Event, error) {
 	if e.name == "" {
 		return nil, errors.New("neither the payload nor --event names the event")
 	}
+	// Copilot CLI also runs a project's hooks for Claude Code, on a likeness of its payloads.
+	if e.ref.Agent == claude && payload.Get("timestamp").Exists() && (e.ref.Transcript == "" || filepath.Base(e.ref.Transcript) == "events.jsonl") {
+		e.Kind = Other
+	}
 	e.locate(env)
 	e.Tool.Error = toolError.Str()
 	e.Tool.classify(e.WorkDir)

@@ -114,6 +114,13 @@ func TestSeveralInstallationsActOnce(t *testing.T) {
 	}
 }
 
+func TestCopilotRunningClaudesHooksIsIgnored(t *testing.T) {
+	const payload = `{"hook_event_name":"UserPromptSubmit","session_id":"s","timestamp":"2026-10-01T12:00:00Z","cwd":"/p","prompt":"hi"}`
+	if got := livetest.New(t).Run(only(saying(Answer{Context: "x"})), payload, "--agent", "claude"); got != "" {
+		t.Errorf("answered %s", got)
+	}
+}
+
 func TestWarningsComeOnce(t *testing.T) {
 	m := livetest.New(t)
 	m.Configure("[budget]\nsession_usd = 0.2\ndaily_usd = 0.3")

@@ -48,7 +48,7 @@ func TestTools(t *testing.T) {
 		fails            bool
 	}{
 		{"status", `{}`, "21K/1M", false},
-		{"advise", `{}`, "You spent $0.01", false},
+		{"advise", `{}`, "Nothing worth changing", false},
 		{"rot", `{}`, "oo little data", false},
 		{"footprints", `{}`, "$0.01", false},
 		{"footprints", `{"by":"tool","days":7}`, "$0.01", false},
