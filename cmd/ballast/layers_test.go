@@ -13,8 +13,8 @@ const internal = "github.com/ballast/ballast/internal/"
 // may import its own folder and earlier lines, and nothing else of ours.
 var layers = []string{
 	"atomicfile jsonl price rawjson shell stats terms units demo testenv",
-	"session config calibration messages outline settings mockapi",
-	"source repoindex clienttest",
+	"session config reduce calibration messages outline settings mockapi",
+	"source repoindex receipt clienttest",
 	"ledger install denied",
 	"analysis audit",
 	"replay team live",

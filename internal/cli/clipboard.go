@@ -3,6 +3,8 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"time"
@@ -25,4 +27,13 @@ func (a *App) copyToClipboard(ctx context.Context, text []byte) bool {
 		}
 	}
 	return false
+}
+
+// copyOut copies what a command has printed, and says so.
+func (a *App) copyOut(ctx context.Context, text []byte) error {
+	if !a.copyToClipboard(ctx, text) {
+		return errors.New("found no clipboard: install wl-copy, xclip or xsel, or save the output to a file")
+	}
+	fmt.Fprintln(a.Err, "Copied to the clipboard. Nothing was sent.")
+	return nil
 }

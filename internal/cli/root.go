@@ -63,6 +63,7 @@ func (a *App) Command() *cobra.Command {
 
 	group("Live",
 		a.statusCommand(),
+		a.savingsCommand(),
 		a.installCommand(),
 		a.uninstallCommand(),
 		a.statuslineCommand(),

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -64,11 +63,7 @@ func (a *App) share(ctx context.Context, scope query.Scope, toClipboard bool) er
 	if !toClipboard {
 		return nil
 	}
-	if !a.copyToClipboard(ctx, text.Bytes()) {
-		return errors.New("found no clipboard: install wl-copy, xclip or xsel, or save the output to a file")
-	}
-	fmt.Fprintln(a.Err, "Copied to the clipboard. Nothing was sent.")
-	return nil
+	return a.copyOut(ctx, text.Bytes())
 }
 
 func (a *App) poolShares(out *output, paths []string) error {

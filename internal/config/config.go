@@ -23,6 +23,7 @@ type Config struct {
 
 	Budget Budget `toml:"budget"`
 	Live   Live   `toml:"live"`
+	Hooks  Hooks  `toml:"hooks"`
 }
 
 // Load reads the settings file. A missing file gives the defaults.
@@ -62,7 +63,7 @@ func parse(data []byte) (*Config, error) {
 	if _, err := cfg.PriceTable(); err != nil {
 		return nil, err
 	}
-	return &cfg, cfg.Budget.check()
+	return &cfg, errors.Join(cfg.Budget.check(), cfg.Hooks.check())
 }
 
 // PriceTable returns the list prices with the user's changes.

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) savingsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "savings [PATH...]",
+		Short: "Show what the hooks saved, net, or what they would have",
+		Long: `Show what the hooks saved, by source and by week. The figure is net: what stayed
+out of context, less injected text, extra round trips and whatever was read
+after all. A random tenth of opportunities is left alone, and once there are
+enough of those the receipt leads with that comparison.
+
+With --backtest it estimates a range from past transcripts, with nothing
+installed.`,
+		Example: `  ballast savings
+  ballast savings --card --copy
+  ballast savings --backtest --since 30d`,
+	}
+	backtest := cmd.Flags().Bool("backtest", false, "estimate what the hooks would have saved")
+	card := cmd.Flags().Bool("card", false, "print a short card that names no project")
+	toClipboard := cmd.Flags().Bool("copy", false, "print the card and copy it to the clipboard")
+	scope := addScopeFlags(cmd, 0)
+	addSessionFlag(cmd, scope)
+	out := addTableFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("card", "backtest")
+	cmd.MarkFlagsMutuallyExclusive("copy", "backtest")
+	cmd.MarkFlagsMutuallyExclusive("card", "json", "csv")
+	cmd.MarkFlagsMutuallyExclusive("copy", "json", "csv")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		scope.Paths = paths
+		data, err := a.load(cmd.Context(), *scope)
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		if *backtest {
+			result := query.Backtest(data)
+			return a.print(out, result, func() *doc.Doc { return report.Backtest(result) })
+		}
+		result, err := query.Savings(data)
+		if err != nil {
+			return err
+		}
+		if (*card || *toClipboard) && len(result.Sources) > 0 {
+			return a.printCard(cmd.Context(), report.SavingsCard(result), *toClipboard)
+		}
+		return a.print(out, result, func() *doc.Doc { return report.Savings(result) })
+	}
+	return cmd
+}
+
+func (a *App) printCard(ctx context.Context, lines []string, toClipboard bool) error {
+	card := strings.Join(lines, "\n") + "\n"
+	if _, err := fmt.Fprint(a.Out, card); err != nil || !toClipboard {
+		return err
+	}
+	return a.copyOut(ctx, []byte(card))
+}
