@@ -24,5 +24,8 @@ func main() {
 		app.RunForAgent(os.Args[1:])
 		return
 	}
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	}
 	os.Exit(app.Run(context.Background(), os.Args[1:]))
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"math"
+	"math/bits"
 )
 
 // A place is one occurrence of a call.
@@ -25,17 +26,15 @@ func markCopies(sessions []*Session) map[*Session]*Session {
 	thread := func(p place) *Thread { return sessions[p.session].Threads[p.thread] }
 	call := func(p place) *Call { return &thread(p).Calls[p.call] }
 
-	n := 0
-	for _, s := range sessions {
-		for _, t := range s.Threads {
-			n += len(t.Calls)
-		}
-	}
+	mayRecur, n := recurring(sessions)
 	owners := make(map[Hash]place, n)
 	var rivals []place
 	for si, s := range sessions {
 		for ti, t := range s.Threads {
 			for ci := range t.Calls {
+				if !mayRecur.has(t.Calls[ci].ID) {
+					continue
+				}
 				p := place{int32(si), int32(ti), int32(ci)}
 				if first, seen := owners[t.Calls[ci].ID]; seen {
 					rivals = append(rivals, p)
@@ -81,6 +80,40 @@ func markCopies(sessions []*Session) map[*Session]*Session {
 		}
 	}
 	return copiedFrom
+}
+
+// A sieve is a set of ids that may claim some it was never given.
+type sieve []uint64
+
+func (s sieve) word(id Hash) *uint64 { return &s[int(id>>6)&(len(s)-1)] }
+func (s sieve) add(id Hash)          { *s.word(id) |= 1 << (id % 64) }
+func (s sieve) has(id Hash) bool     { return *s.word(id)&(1<<(id%64)) != 0 }
+
+// recurring returns the ids that may occur twice, and about how many they are. Most
+// calls have no copy, and a map of them all was the slowest part of assembling
+// (BenchmarkOverview).
+func recurring(sessions []*Session) (again sieve, n int) {
+	var calls uint
+	for _, s := range sessions {
+		for _, t := range s.Threads {
+			calls += uint(len(t.Calls))
+		}
+	}
+	words := 1 << bits.Len(calls/4) // 16 to 32 bits a call
+	once, again := make(sieve, words), make(sieve, words)
+	for _, s := range sessions {
+		for _, t := range s.Threads {
+			for i := range t.Calls {
+				id := t.Calls[i].ID
+				if once.has(id) {
+					again.add(id)
+					n++
+				}
+				once.add(id)
+			}
+		}
+	}
+	return again, n
 }
 
 // divergence returns the time of the first call that no other thread has, or a
