@@ -54,12 +54,8 @@ up to the total of "ballast usage"; what no item accounts for is "unexplained".`
 }
 
 func (a *App) writePprof(path string, data *query.Data) error {
-	if old, err := os.Stat(path); err == nil {
-		for _, f := range data.Files {
-			if info, err := os.Stat(f.Path); err == nil && f.Agent != "" && os.SameFile(old, info) {
-				return query.Usagef("--pprof names the file to write, and %s is a transcript", path)
-			}
-		}
+	if err := refuseTranscript("--pprof", path, data); err != nil {
+		return err
 	}
 	var b bytes.Buffer
 	if err := export.Pprof(&b, query.Stacks(data)); err != nil {
@@ -69,5 +65,17 @@ func (a *App) writePprof(path string, data *query.Data) error {
 		return fmt.Errorf("write the profile: %w", err)
 	}
 	fmt.Fprintf(a.Err, "Wrote %s. To open it: go tool pprof -http : %[1]s\n", units.Printable(path))
+	return nil
+}
+
+// refuseTranscript stops a flag that names an output from overwriting an input.
+func refuseTranscript(flag, path string, data *query.Data) error {
+	if old, err := os.Stat(path); err == nil {
+		for _, f := range data.Files {
+			if info, err := os.Stat(f.Path); err == nil && f.Agent != "" && os.SameFile(old, info) {
+				return query.Usagef("%s names the file to write, and %s is a transcript", flag, path)
+			}
+		}
+	}
 	return nil
 }

@@ -52,6 +52,7 @@ func (a *App) Command() *cobra.Command {
 		a.profileCommand(),
 		a.rotCommand(),
 		a.factorsCommand(),
+		a.reportCommand(),
 	)
 	group("Act", // advise, whatif, evict, trim, audit
 		a.adviseCommand(),

@@ -94,8 +94,7 @@ func changeInFull(d *doc.Doc, rank int, c query.Change) {
 		d.Item(indent, doc.Plain.Span("To do: %s", c.How))
 		return
 	}
-	snippet, _ := json.Marshal(advice.Snippet(c.Settings[:min(len(c.Settings), shown)])) // strings and numbers
-	spans := []doc.Span{doc.Plain.Span("Setting: "), doc.Accent.Span("%s", strings.NewReplacer(`":`, `": `, `,"`, `, "`).Replace(string(snippet)))}
+	spans := []doc.Span{doc.Plain.Span("Setting: "), doc.Accent.Span("%s", settingSnippet(c.Settings[:min(len(c.Settings), shown)]))}
 	if rest := len(c.Settings) - shown; rest > 0 {
 		spans = append(spans, doc.Plain.Span(" and %d more like them (--json lists all)", rest))
 	}
@@ -103,6 +102,15 @@ func changeInFull(d *doc.Doc, rank int, c query.Change) {
 		spans = append(spans, doc.Plain.Span(" (it compacts 33K below that)"))
 	}
 	d.Item(indent, spans...)
+}
+
+// settingSnippet writes settings as they go in the file, on one line.
+func settingSnippet(settings []advice.Setting) string {
+	if len(settings) == 0 {
+		return ""
+	}
+	snippet, _ := json.Marshal(advice.Snippet(settings)) // strings and numbers
+	return strings.NewReplacer(`":`, `": `, `,"`, `, "`).Replace(string(snippet))
 }
 
 func howToApply(d *doc.Doc, r *query.AdviseResult) {

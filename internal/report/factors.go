@@ -12,15 +12,7 @@ import (
 // Factors words what goes with mistakes, and what to do about it.
 func Factors(r *query.FactorsResult) *doc.Doc {
 	return History(&r.Coverage, func(d *doc.Doc) {
-		switch first := r.Factors[0]; first.Verdict {
-		case rot.Clear:
-			d.Line(doc.Strong.Span("What clearly goes with mistakes:"))
-		case rot.Untested:
-			d.Line(doc.Strong.Span("Too little data to compare anything."),
-				doc.Plain.Span(" A factor needs at least %d conversations on each side, with some mistakes.", rot.MinClusters))
-		default:
-			d.Line(doc.Strong.Span("Nothing clearly goes with mistakes."))
-		}
+		factorsHeadline(d, r)
 		for i, f := range r.Factors {
 			if f.Verdict == rot.Clear {
 				d.Item(fmt.Sprintf("%d. ", i+1), doc.Warn.Span("%s.", factorEffect(&f)), doc.Plain.Span(" %s", f.Action))
@@ -33,6 +25,18 @@ func Factors(r *query.FactorsResult) *doc.Doc {
 		}
 		signalNotes(d, r.Gaps)
 	})
+}
+
+func factorsHeadline(d *doc.Doc, r *query.FactorsResult) {
+	switch first := r.Factors[0]; first.Verdict {
+	case rot.Clear:
+		d.Line(doc.Strong.Span("What clearly goes with mistakes:"))
+	case rot.Untested:
+		d.Line(doc.Strong.Span("Too little data to compare anything."),
+			doc.Plain.Span(" A factor needs at least %d conversations on each side, with some mistakes.", rot.MinClusters))
+	default:
+		d.Line(doc.Strong.Span("Nothing clearly goes with mistakes."))
+	}
 }
 
 // FactorTable ranks the factors.

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/atomicfile"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/render/export"
+	"github.com/ballast/ballast/internal/render/html"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/units"
+)
+
+// pageFlags say where the report page goes, and what it may hold.
+type pageFlags struct {
+	path            string
+	open, anonymize bool
+}
+
+func (a *App) reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [PATH...]",
+		Short: "Write one HTML page that explains the bill",
+		Long: `Write one self-contained HTML page: the spend, the changes worth making, a flame
+graph of dollars by content, the rot curve, and each session's context call by
+call. The page makes no request, so it can be mailed or opened offline.
+
+It holds no prompts or tool output, but it does name projects, files, branches
+and commands. --anonymize replaces those with numbered labels.`,
+		Example: `  ballast report --open
+  ballast report --anonymize --since 2w -o for-my-lead.html
+  ballast report --demo --open`,
+	}
+	var page pageFlags
+	cmd.Flags().StringVarP(&page.path, "output", "o", "ballast-report.html", "write the page to `FILE`; - for standard output")
+	cmd.Flags().BoolVar(&page.open, "open", false, "open the page in a browser")
+	cmd.Flags().BoolVar(&page.anonymize, "anonymize", false, "replace projects, paths, branches and commands with labels")
+	scope := addScopeFlags(cmd, 30)
+	addWindowFlag(cmd, scope)
+	out := addJSONFlag(cmd)
+	cmd.Flags().Lookup("json").Usage = "print the page's data; a page is written only with -o or --open"
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if page.path == "" || page.path == "-" && (page.open || out.json) {
+			return query.Usagef("-o needs the name of a file here")
+		}
+		scope.Paths = paths
+		data, err := a.loadCalibrated(cmd.Context(), *scope)
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		if err := refuseTranscript("-o", page.path, data); err != nil {
+			return err
+		}
+		result := query.Page(data, page.anonymize)
+		if !out.json || page.open || cmd.Flags().Changed("output") {
+			if err := a.writePage(result, page); err != nil {
+				return err
+			}
+		}
+		if out.json {
+			return export.JSON(a.Out, result)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *App) writePage(result *query.PageResult, page pageFlags) error {
+	text := report.Page(result)
+	if page.path == "-" {
+		return html.Write(a.Out, result, text)
+	}
+	var b bytes.Buffer
+	if err := html.Write(&b, result, text); err != nil {
+		return err
+	}
+	write := atomicfile.Write
+	if info, err := os.Lstat(page.path); err == nil && !info.Mode().IsRegular() {
+		write = os.WriteFile // a link, a pipe or a device is written through, not replaced
+	}
+	if err := write(page.path, b.Bytes(), atomicfile.Private); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.Err, "Wrote %s (%.1f MB): %s.\n", units.Printable(page.path), float64(b.Len())/1e6, text.Summary)
+	if page.open {
+		return a.browse(page.path)
+	}
+	return nil
+}
+
+// browse opens a file in $BROWSER or the system's browser, and does not wait for it.
+func (a *App) browse(path string) error {
+	path, err := filepath.Abs(path) // so that it cannot pass for an option
+	if err != nil {
+		return err
+	}
+	opener := []string{"xdg-open"}
+	switch chosen := strings.TrimSpace(a.Env("BROWSER")); {
+	case chosen != "":
+		opener = []string{chosen}
+	case runtime.GOOS == "darwin":
+		opener = []string{"open"}
+	case runtime.GOOS == "windows":
+		opener = []string{"rundll32", "url.dll,FileProtocolHandler"}
+	}
+	browser := exec.Command(opener[0], append(opener[1:], path)...)
+	if err := browser.Start(); err != nil {
+		return fmt.Errorf("start a browser: %w\nOpen %s yourself, or name a browser in BROWSER", err, path)
+	}
+	return browser.Process.Release()
+}

@@ -1,0 +1,130 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ballast/ballast/internal/analysis/finding"
+	"github.com/ballast/ballast/internal/analysis/grade"
+)
+
+// PageSessions is the page's table, with one row for each conversation.
+type PageSessions struct {
+	Conversations int            `json:"conversations"` // listed or not
+	Grades        map[string]int `json:"grades"`
+	Sessions      []*PageSession `json:"sessions"` // dearest first
+	Thinned       Thinned        `json:"thinned"`
+}
+
+// A PageSession is a row of the table: the part of a [Conversation] that the page shows.
+type PageSession struct {
+	ID            string    `json:"id"`
+	Agent         string    `json:"agent"`
+	Person        string    `json:"person,omitzero"`
+	Project       string    `json:"project"`
+	Branch        string    `json:"branch"`
+	Model         string    `json:"model"`
+	End           time.Time `json:"end,omitzero"`
+	Grade         *string   `json:"grade"`
+	Estimated     bool      `json:"estimated,omitzero"`
+	Calls         int64     `json:"calls"`
+	UnpricedCalls int64     `json:"unpriced_calls,omitzero"`
+	PeakContext   int64     `json:"peak_context"`
+	ExcessUSD     float64   `json:"above_80k_usd"`
+	CostUSD       float64   `json:"cost_usd"`
+
+	Spark  []int64        `json:"spark"`  // the curve in outline, in thousands of tokens
+	Detail *SessionDetail `json:"detail"` // null when it was thinned out
+}
+
+// A SessionDetail is what opening a row shows.
+type SessionDetail struct {
+	Trace
+	Findings []finding.Finding `json:"findings"`
+	Chain    []Link            `json:"chain"`
+}
+
+// Thinned says what was left out to keep the page small.
+type Thinned struct {
+	Unlisted      int     `json:"unlisted"` // the cheapest conversations, which have no row
+	UnlistedUSD   float64 `json:"unlisted_usd"`
+	Undetailed    int     `json:"undetailed"` // the next cheapest, which have only a row
+	UndetailedUSD float64 `json:"undetailed_usd"`
+	Curves        int     `json:"curves"` // drawn from at most MostPoints of their calls
+	Items         int     `json:"items"`  // conversations in which at most MostItems are named
+	MostPoints    int     `json:"most_points"`
+	MostItems     int     `json:"most_items"`
+}
+
+// limits bound the size of a page. bench/report.sh measures what they come to.
+type limits struct {
+	rows, detailBytes     int
+	points, items, events int // of one conversation; events are of one kind
+}
+
+func pageLimits() limits {
+	return limits{rows: 4000, detailBytes: 5_500_000, points: 1000, items: 800, events: 300}
+}
+
+func (d *Data) pageSessions(most limits) PageSessions {
+	p := PageSessions{Conversations: len(d.Chains), Grades: map[string]int{}, Thinned: Thinned{MostPoints: most.points, MostItems: most.items}}
+	all := make([]*Conversation, len(d.Chains))
+	for i, chain := range d.Chains {
+		if all[i] = d.conversation(grade.OfChain(chain), grade.MinCalls); all[i].Grade != nil {
+			p.Grades[*all[i].Grade]++
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *Conversation) int {
+		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.MainCalls, a.MainCalls))
+	})
+
+	thinned, tracer, room := &p.Thinned, tracer{most: most}, most.detailBytes
+	for i, c := range all {
+		if i >= most.rows {
+			thinned.Unlisted, thinned.UnlistedUSD = thinned.Unlisted+1, USD(thinned.UnlistedUSD+c.CostUSD)
+			continue
+		}
+		row := pageSession(c)
+		p.Sessions = append(p.Sessions, row)
+		if room <= 0 {
+			thinned.Undetailed, thinned.UndetailedUSD = thinned.Undetailed+1, USD(thinned.UndetailedUSD+c.CostUSD)
+			continue
+		}
+		c.Explain()
+		row.Detail = &SessionDetail{tracer.trace(c.Lived), c.Findings, d.ChainOf(c.Lived.Head).Sessions}
+		room -= row.Detail.sizeBytes()
+		if row.Detail.SkippedCalls > 0 {
+			thinned.Curves++
+		}
+		if row.Detail.UnnamedItems > 0 {
+			thinned.Items++
+		}
+	}
+	return p
+}
+
+func pageSession(c *Conversation) *PageSession {
+	const sparkPoints = 24
+	row := &PageSession{
+		ID: c.ID, Agent: c.Agent, Person: c.Lived.Head.Person, Project: c.Project, Branch: c.Branch, Model: c.Model,
+		End: c.End.Truncate(time.Second), Grade: c.Grade, Estimated: c.Estimated, Calls: c.Calls, UnpricedCalls: c.UnpricedCalls,
+		PeakContext: c.PeakContext, ExcessUSD: fourPlaces(c.ExcessUSD), CostUSD: c.CostUSD,
+	}
+	for _, i := range peaks(c.Lived.Curve, sparkPoints) {
+		row.Spark = append(row.Spark, int64(c.Lived.Curve[i].Context+500)/1000)
+	}
+	return row
+}
+
+// sizeBytes estimates the size of the detail as JSON, from above.
+func (s *SessionDetail) sizeBytes() int {
+	size := 400 + 45*len(s.Points.Call) + 32*len(s.Items.Name) + 60*len(s.Events) + 380*len(s.Findings) + 330*len(s.Chain)
+	for _, name := range s.Items.Names {
+		size += len(name) + 3
+	}
+	for _, o := range s.Outputs {
+		size += len(o.Name) + 80
+	}
+	return size
+}

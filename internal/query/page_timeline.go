@@ -1,0 +1,110 @@
+package query
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ballast/ballast/internal/analysis/usage"
+	"github.com/ballast/ballast/internal/session"
+	"github.com/ballast/ballast/internal/units"
+)
+
+// A Timeline is the spend in each period, split in several ways.
+type Timeline struct {
+	Step       usage.By    `json:"step"`
+	Periods    []string    `json:"periods"` // named as by usage, idle ones included
+	Breakdowns []Breakdown `json:"breakdowns"`
+}
+
+// A Breakdown is the series of one grouping, dearest first. They add up to the total.
+type Breakdown struct {
+	By     usage.By `json:"by"`
+	Series []Series `json:"series"`
+}
+
+// A Series is one group's spend.
+type Series struct {
+	Name string `json:"name"`
+	Rest bool   `json:"rest,omitzero"` // it sums the groups that were too many to show
+	Totals
+	USD []float64 `json:"usd"` // parallel to the periods
+}
+
+const mostSeries = 8
+
+func (d *Data) timeline() Timeline {
+	t := Timeline{Step: usage.Day}
+	switch days := d.Coverage.Last.Sub(d.Coverage.First).Hours() / 24; {
+	case days > 2*365:
+		t.Step = usage.Month
+	case days > 100:
+		t.Step = usage.Week
+	}
+	for _, g := range usage.Sum(d.Whole, t.Step, d.Zone) {
+		t.Periods = append(t.Periods, g.Name)
+	}
+	t.Periods = withIdlePeriods(t.Periods, t.Step)
+	for _, by := range []usage.By{usage.Project, usage.Model, usage.Agent} {
+		t.Breakdowns = append(t.Breakdowns, Breakdown{by, d.series(&t, by)})
+	}
+	return t
+}
+
+// withIdlePeriods fills the gaps between periods, but for one so long that a clock must
+// have been wrong.
+func withIdlePeriods(periods []string, step usage.By) (filled []string) {
+	const longestGap = 120
+	layout, months, days := time.DateOnly, 0, 1
+	switch step {
+	case usage.Week:
+		days = 7
+	case usage.Month:
+		layout, months, days = "2006-01", 1, 0
+	}
+	var last time.Time
+	for _, name := range periods {
+		at, err := time.Parse(layout, name)
+		if err == nil && at.Before(last.AddDate(0, longestGap*months, longestGap*days)) {
+			for idle := last.AddDate(0, months, days); idle.Before(at); idle = idle.AddDate(0, months, days) {
+				filled = append(filled, idle.Format(layout))
+			}
+		}
+		filled, last = append(filled, name), at
+	}
+	return filled
+}
+
+func (d *Data) series(t *Timeline, by usage.By) []Series {
+	groups := usage.Sum(d.Whole, by, d.Zone)
+	series := make([]Series, min(len(groups), mostSeries))
+	totals := make([]session.Totals, len(series))
+	row := make(map[string]int, len(groups))
+	for i, g := range groups {
+		row[g.Name] = min(i, mostSeries-1)
+		totals[row[g.Name]].Add(g.Totals)
+	}
+	for i := range series {
+		series[i] = Series{Name: groups[i].Name, Totals: TotalsOf(totals[i]), USD: make([]float64, len(t.Periods))}
+	}
+	if rest := len(groups) - mostSeries + 1; rest > 1 {
+		series[mostSeries-1].Name, series[mostSeries-1].Rest = units.Count(rest)+" others", true
+	}
+
+	groupOf, periodOf := usage.Namer(d.Whole, by, d.Zone), usage.Namer(d.Whole, t.Step, d.Zone)
+	for _, s := range d.Sessions {
+		for _, thread := range s.Threads {
+			for i := range thread.Calls {
+				if c := &thread.Calls[i]; c.Counted() {
+					column, _ := slices.BinarySearch(t.Periods, periodOf(s, c))
+					series[row[groupOf(s, c)]].USD[column] += c.Cost().Total()
+				}
+			}
+		}
+	}
+	for _, s := range series {
+		for i := range s.USD {
+			s.USD[i] = USD(s.USD[i])
+		}
+	}
+	return series
+}

@@ -1,0 +1,104 @@
+// @ts-check
+// The flame graph of dollars by content. It hangs from the root, as an icicle does.
+
+/** @param {Page} page */
+function flameSection({ result: { content, totals }, text }) {
+  const body = h('div'), hasData = totals.cost_usd > 0;
+  const roots = [content.by_kind, content.by_project];
+  return card('content',
+    titleRow('Where the money went', 'estimated', hasData && choices('Start from', ['content', 'project'], (i) => replace(body, flameGraph(roots[i])))),
+    lede(text.content, hasData), body,
+    hasData && h('div', 'foot',
+      h('ul', 'legend', content.bands.map((band, i) => band.cost_usd > 0 && h('li', '', swatch(bandColor(i)), band.name))),
+      h('p', 'note screen-only', 'Click a frame to zoom in. Arrow keys move, and Esc zooms out.')));
+}
+
+/** @param {Frame} frame @returns {number} */
+const depthOf = (frame) => 1 + largest((frame.children ?? []).map(depthOf));
+
+/**
+ * A frame with its place, in dollars from the left.
+ * @typedef {{frame: Frame, start: number, depth: number, parent?: Placed, children: Placed[], button?: HTMLButtonElement}} Placed
+ */
+
+/** Lays out a frame and all below it, adding them to a list. @param {Placed[]} all @param {Frame} frame @param {number} start @param {Placed} [parent] */
+function placeFrames(all, frame, start, parent) {
+  /** @type {Placed} */
+  const placed = { frame, start, depth: parent ? parent.depth + 1 : 0, parent, children: [] };
+  all.push(placed);
+  for (const child of frame.children ?? []) {
+    placed.children.push(placeFrames(all, child, start, placed));
+    start += child.usd;
+  }
+  return placed;
+}
+
+/** @param {Placed | undefined} placed @returns {Placed[]} from the root down to it */
+const lineageOf = (placed) => (placed ? [...lineageOf(placed.parent), placed] : []);
+
+/** @param {Frame} top */
+function flameGraph(top) {
+  const rowHeight = 32, thinnest = 0.0015;
+  /** @type {Placed[]} */
+  const all = [];
+  const root = placeFrames(all, top, 0);
+  const frames = h('div', { class: 'frames', style: { height: `${depthOf(top) * rowHeight}px` } });
+  const host = h('div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph of dollars', pointerleave: () => tip.hide() }, frames);
+  const tip = tooltip(host);
+  let zoomed = root;
+
+  /** @param {Placed} target */
+  function zoom(target) {
+    zoomed = target;
+    const above = lineageOf(target);
+    for (const placed of all) {
+      const whole = above.includes(placed), width = whole ? 1 : placed.frame.usd / target.frame.usd;
+      if (!whole && (width < thinnest || !lineageOf(placed).includes(target))) {
+        if (placed.button) placed.button.hidden = true;
+        continue;
+      }
+      const button = (placed.button ??= frames.appendChild(frameButton(placed)));
+      button.hidden = false;
+      button.tabIndex = placed === target ? 0 : -1;
+      button.classList.toggle('above', whole && placed !== target);
+      button.style.left = extent(whole ? 0 : (placed.start - target.start) / target.frame.usd);
+      button.style.width = extent(width);
+    }
+  }
+
+  /** @param {Placed} placed */
+  function frameButton(placed) {
+    const { frame } = placed;
+    const name = frame.band < 0 ? baseName(frame.name) : shortPaths(frame.name);
+    /** @param {number} x */
+    const describe = (x) => tip.show(x, (placed.depth + 0.7) * rowHeight,
+      h('b', 'tip-title', frame.name),
+      tipRow('cost', usd(frame.usd)),
+      tipRow('of the bill', percent(frame.usd / top.usd)));
+    const button = h('button', {
+      type: 'button', class: frame.band < 0 ? 'frame neutral' : 'frame',
+      style: { top: `${placed.depth * rowHeight}px`, height: `${rowHeight}px`, '--color': bandColor(frame.band), '--depth': String(placed.depth) },
+      click: () => frame.usd > 0 && zoom(placed === zoomed ? placed.parent ?? root : placed),
+      pointermove: (/** @type {PointerEvent} */ event) => describe(event.clientX - host.getBoundingClientRect().left),
+      focus: () => button.matches(':focus-visible') && describe(button.offsetLeft),
+      blur: () => tip.hide(),
+      keydown: (/** @type {KeyboardEvent} */ event) => move(placed, event),
+    }, h('span', '', h('b', '', name), ' ', usd(frame.usd)));
+    return button;
+  }
+
+  /** @param {Placed} from @param {KeyboardEvent} event */
+  function move(from, event) {
+    if (event.key === 'Escape') zoom(zoomed.parent ?? root);
+    const shown = all.filter((placed) => placed.button && !placed.button.hidden);
+    const row = shown.filter((placed) => placed.depth === from.depth), at = row.indexOf(from);
+    /** @type {Record<string, Placed | undefined>} */
+    const next = { ArrowLeft: row[at - 1], ArrowRight: row[at + 1], ArrowUp: from.parent, ArrowDown: shown.find((placed) => placed.parent === from), Escape: zoomed };
+    if (!(event.key in next)) return;
+    event.preventDefault();
+    next[event.key]?.button?.focus();
+  }
+
+  zoom(root);
+  return host;
+}

@@ -1,0 +1,81 @@
+// The page's data, as far as the scripts read it: query.PageResult and report.PageText.
+
+interface Page { result: Result; text: Wording }
+
+interface Result {
+  coverage: { sessions: number; demo: boolean };
+  anonymized: boolean;
+  totals: Totals;
+  advice: { changes: Change[]; actual_monthly_usd: number };
+  timeline: { step: string; periods: string[]; breakdowns: { by: string; series: Series[] }[] };
+  content: { bands: { name: string; cost_usd: number }[]; by_kind: Frame; by_project: Frame };
+  compaction: { actual_usd: number; cheapest_at: number; points: CompactionPoint[] };
+  cache_rewrites: { cause: string; calls: number; tokens: number; cost_usd: number; avoidable_usd: number }[];
+  rot: RotCurve;
+  factors: { factors: Factor[] };
+  conversations: number;
+  grades: Record<string, number>;
+  sessions: Session[];
+}
+
+interface Spend { calls: number; cost_usd: number; unpriced_calls?: number }
+interface Totals extends Spend { input: number; cache_read: number; cache_write: number; output: number }
+interface Series extends Totals { name: string; rest?: boolean; usd: number[] }
+interface Frame { name: string; band: number; usd: number; children?: Frame[] }
+
+interface Change {
+  title: string; evidence: string; risk: string; how?: string;
+  monthly_usd: number; monthly_low_usd: number; monthly_high_usd: number; share: number;
+}
+
+interface CompactionPoint {
+  compact_at: number; simulated_usd: number; simulated_compactions: number;
+  saving_low_usd: number; saving_high_usd: number;
+}
+
+interface Effect { ratio: number; low: number; high: number }
+interface Bucket { from_tokens: number; to_tokens?: number; calls: number; mistakes: number; rate: number | null; low: number; high: number }
+interface RotCurve { verdict: string; effect: Effect | null; clusters: number; threshold_tokens?: number; buckets: Bucket[] }
+interface Factor { verdict: string; when?: string; echoes?: string; effect: Effect | null }
+
+interface Session extends Spend {
+  id: string; agent: string; person?: string; project: string; branch: string; model: string;
+  end?: string; grade: string | null; estimated?: boolean;
+  peak_context: number; above_80k_usd: number; spark: number[]; detail: Detail | null;
+}
+
+interface Detail {
+  points: { call: number[]; usd: number[]; growth: number[][] };
+  items: { names: string[]; name: number[]; band: number[]; first: number[]; last: number[]; tokens: number[]; usd: number[] };
+  events: TraceEvent[];
+  heaviest_outputs: { name: string; band: number; tokens: number; calls: number; usd: number }[];
+  skipped_calls?: number; unnamed_items?: number; skipped_events?: number;
+  findings: { title: string; evidence: string; suggestion: string; cost_usd: number; basis: string }[];
+  chain: Link[];
+}
+
+interface TraceEvent { kind: 'compaction' | 'idle' | 'rewrite' | 'slip'; call: number; why?: string; seconds?: number; usd?: number }
+interface Link extends Spend { id: string; depth: number; start?: string; context: number; missing_parent?: string }
+
+interface Span { text: string; tone?: string; bar?: number }
+interface Table { titles: string[]; right: boolean[]; rows: Span[][]; total?: Span[] }
+interface Block { heading?: string; text?: Span[]; code?: string[]; table?: Table }
+
+interface Wording {
+  period: string; verdict: string;
+  notices: Block[]; left_out: Block[]; advice: Block[]; how_to_apply: Block[];
+  spend: Block[]; content: Block[]; compaction: Block[]; rewrites: Block[];
+  rot: Block[]; signals: Block[]; factors: Block[]; savings: Block[];
+  changes: { range: string; setting: string }[];
+  remedies: string[]; factor_names: string[];
+}
+
+/** What an element may be given to hold. Strings become text, never markup. */
+type Child = Node | string | null | undefined | false | Child[];
+/** Attributes; `style` is set property by property, and a function is a listener. */
+type Attributes = Record<string, string | number | boolean | undefined | Record<string, string> | ((event: any) => void)>;
+
+/** The drawing area of a chart, in pixels. */
+interface Plot { root: SVGSVGElement; tip: Tip; left: number; right: number; top: number; bottom: number }
+interface Tip { show(x: number, y: number, ...content: Child[]): void; hide(): void }
+type Scale = (value: number) => number;

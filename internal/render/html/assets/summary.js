@@ -1,0 +1,63 @@
+// @ts-check
+// The first screen: the spend, the rot verdict and the changes worth making.
+
+/** @param {Page} page */
+const summarySection = (page) => h('div', { id: 'summary' }, h('div', 'columns wide-first', billCard(page), verdictCard(page)), changesCard(page));
+
+/** @param {Page} page */
+function billCard({ result }) {
+  const { totals } = result;
+  const bands = result.content.bands.map((band, i) => ({ ...band, color: bandColor(i) })).filter((band) => band.cost_usd > 0);
+  bands.sort((a, b) => b.cost_usd - a.cost_usd);
+  /** @param {string} id @param {string} value @param {string} name */
+  const figure = (id, value, name) => h('div', '', h('dt', '', name), h('dd', { id }, value));
+  return card('bill',
+    titleRow('Spend', 'measured, at list prices'),
+    h('div', 'bill',
+      h('h1', { id: 'total' }, cost(totals)),
+      h('dl', 'figures',
+        figure('calls', count(totals.calls), 'calls'),
+        figure('conversations', count(result.conversations), 'conversations'),
+        figure('tokens', tokens(totals.input + totals.cache_read + totals.cache_write + totals.output), 'tokens'))),
+    bands.length > 0 && [
+      h('a', { class: 'strip', href: '#content', 'aria-label': 'Where it went' },
+        bands.map((band) => h('i', { title: `${band.name}: ${usd(band.cost_usd)}`, style: { 'flex-grow': String(100 * band.cost_usd / totals.cost_usd), background: band.color } }))),
+      h('ul', 'shares', bands.slice(0, 6).map((band) => h('li', '', swatch(band.color), h('span', '', band.name), h('b', '', percent(band.cost_usd / totals.cost_usd))))),
+      h('p', 'note', 'The split by what was carried is estimated.'),
+    ]);
+}
+
+/** @param {Page} page */
+function verdictCard({ result: { rot }, text }) {
+  return card('verdict',
+    titleRow('Context rot', 'measured', h('a', { class: `pill ${verdictTone(rot.verdict)}`, href: '#rot' }, rot.verdict)),
+    h('p', 'verdict', text.verdict),
+    rot.effect && h('p', 'note', `Deep calls have ${times(rot.effect.ratio)} the mistakes of fresh ones (95%: ${interval(rot.effect)}).`),
+    hasRotCurve(rot) && rotChart(rot, false));
+}
+
+/** @param {Page} page */
+function changesCard({ result, text }) {
+  const { changes } = result.advice, shown = 3;
+  const most = largest(changes.map((change) => change.monthly_high_usd));
+  const tiles = changes.map((change, i) => changeTile(change, text.changes[i], i + 1, most));
+  return card('changes',
+    titleRow('Worth changing', 'simulated'),
+    lede(text.advice, changes.length > 0),
+    changes.length > 0 && h('div', 'changes', tiles.slice(0, shown)),
+    tiles.length > shown && h('details', 'more', h('summary', '', plural(tiles.length - shown, 'smaller change')), h('div', 'changes', tiles.slice(shown))),
+    h('div', 'note', prose(text.how_to_apply)));
+}
+
+/** @param {Change} change @param {Wording['changes'][0]} words @param {number} rank @param {number} most */
+function changeTile(change, words, rank, most) {
+  const low = change.monthly_low_usd / most, high = change.monthly_high_usd / most;
+  return h('article', 'change',
+    h('h3', '', h('span', 'rank', String(rank)), change.title),
+    h('p', 'saving', h('b', '', words.range), ' a month'),
+    h('div', { class: 'track', title: 'Solid: on cautious assumptions. Pale: on hopeful ones.' }, stretch(0, high, 'var(--good-pale)'), stretch(0, low, 'var(--good)')),
+    h('p', 'evidence', change.evidence),
+    h('details', '', h('summary', '', 'How, and the risk'),
+      words.setting ? h('pre', '', words.setting) : h('p', '', change.how),
+      h('p', '', h('span', 'warn', 'Risk: '), change.risk)));
+}

@@ -1,0 +1,193 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ballast/ballast/internal/analysis/cache"
+	"github.com/ballast/ballast/internal/analysis/rot"
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report/doc"
+	"github.com/ballast/ballast/internal/units"
+)
+
+// PageText is the words that go around the charts of the report page. A section's
+// document leads with its answer, or says why there is none and what would give one.
+type PageText struct {
+	Summary string `json:"summary"` // the page in a line
+	Period  string `json:"period"`
+
+	Notices doc.Doc `json:"notices"` // all there is, if nothing is in scope
+	LeftOut doc.Doc `json:"left_out"`
+
+	Advice     doc.Doc      `json:"advice"`
+	Changes    []ChangeText `json:"changes"` // parallel to the advice
+	HowToApply doc.Doc      `json:"how_to_apply"`
+
+	Spend      doc.Doc `json:"spend"`
+	Content    doc.Doc `json:"content"`
+	Compaction doc.Doc `json:"compaction"`
+	Rewrites   doc.Doc `json:"rewrites"`
+	Verdict    string  `json:"verdict"`
+	Rot        doc.Doc `json:"rot"`
+	Signals    doc.Doc `json:"signals"`
+	Factors    doc.Doc `json:"factors"`
+	Savings    doc.Doc `json:"savings"`
+
+	Remedies    []string `json:"remedies"`     // parallel to the causes of rewrites
+	FactorNames []string `json:"factor_names"` // parallel to the factors
+}
+
+// ChangeText is one change's saving and setting, in words.
+type ChangeText struct {
+	Range   string `json:"range"`
+	Setting string `json:"setting"`
+}
+
+// Page words the report page.
+func Page(r *query.PageResult) *PageText {
+	c := &r.Coverage
+	t := &PageText{Summary: "No calls to report on", Period: Period(c)}
+	if c.Demo {
+		t.Notices.Line(doc.Warn.Span("Demo: a made-up history, not yours."))
+	}
+	drifted(&t.Notices, c.Drift)
+	leftOut(&t.LeftOut, c)
+	if c.Empty() {
+		nothingInScope(&t.Notices, c)
+		return t
+	}
+	t.Summary = fmt.Sprintf("%s for %s in %s, %s", costCell(r.Totals).Text,
+		units.Plural(r.Totals.Calls, "call"), units.Plural(r.Conversations, "conversation"), t.Period)
+	t.wordAdvice(r.Advice)
+	t.wordRot(r.Rot, r.Factors)
+	t.wordThinned(r)
+	if r.Totals.CostUSD == 0 {
+		for _, d := range []*doc.Doc{&t.Spend, &t.Content, &t.Compaction, &t.Rewrites} {
+			d.Printf("No call here has both exact usage and a price, so there are no dollars to show. The foot of the page says which is missing.")
+		}
+		return t
+	}
+	t.wordSpend(&r.Timeline, r.Totals.CostUSD)
+	t.wordContent(r.Content.Bands, r.Totals.CostUSD)
+	t.wordCompaction(r.Compaction)
+	t.wordRewrites(r.Rewrites, r.Totals.CostUSD)
+	return t
+}
+
+func (t *PageText) wordAdvice(r *query.AdviseResult) {
+	adviceHeadline(&t.Advice, r)
+	for _, c := range r.Changes {
+		t.Changes = append(t.Changes, ChangeText{strings.TrimSuffix(monthlyRange(c.Monthly), " a month"), settingSnippet(c.Settings)})
+	}
+	howToApply(&t.HowToApply, r)
+	for _, a := range r.Applied {
+		t.HowToApply.Line(doc.Strong.Span("Applied earlier: %s", strings.Join(a.Titles, "; ")), doc.Plain.Span(" %s", outcomeOf(a)))
+	}
+}
+
+func (t *PageText) wordSpend(line *query.Timeline, totalUSD float64) {
+	periods := make([]float64, len(line.Periods))
+	for _, s := range line.Breakdowns[0].Series {
+		for i, usd := range s.USD {
+			periods[i] += usd
+		}
+	}
+	top, most := line.Breakdowns[0].Series[0], slices.Max(periods)
+	t.Spend.Line(doc.Strong.Span("%s took %s of the bill.", BaseName(top.Name), units.Percent(top.CostUSD/totalUSD)),
+		doc.Plain.Span(" The dearest %s was %s, at %s.", line.Step, line.Periods[slices.Index(periods, most)], units.USD(most)))
+}
+
+func (t *PageText) wordContent(bands []query.BandCost, totalUSD float64) {
+	carried := bands[:query.BandUnexplained]
+	top := slices.MaxFunc(carried, func(a, b query.BandCost) int { return cmp.Compare(a.CostUSD, b.CostUSD) })
+	t.Content.Line(doc.Strong.Span("%s went on carrying context.", units.Percent(1-bands[query.BandGeneration].CostUSD/totalUSD)))
+	if unexplained := bands[query.BandUnexplained].CostUSD; unexplained > totalUSD/2 {
+		t.Content.Printf("Most of it is unexplained, since this history does not say what was in context. A report made from the agents' own transcripts does.")
+	} else if top.CostUSD > 0 {
+		t.Content.Printf("The largest part is %s, at %s. Each call's cost is split among the things that it carried.", top.Name, units.USD(top.CostUSD))
+	}
+}
+
+func (t *PageText) wordCompaction(c *query.CompactionCurve) {
+	best := slices.IndexFunc(c.Points, func(p query.CompactionPoint) bool { return p.At == c.Cheapest })
+	switch {
+	case len(c.Points) == 0:
+		t.Compaction.Printf("No recorded context grew large enough to compact, so there is nothing to replay. This fills in once a session's calls show one that does.")
+	case best < 0:
+		t.Compaction.Line(doc.Good.Span("Compacting sooner would not safely have saved anything."))
+	default:
+		p := c.Points[best]
+		t.Compaction.Line(doc.Strong.Span("Compacting every session at %s would have saved %s to %s", units.Tokens(p.At), wholeUSD(p.LowUSD), wholeUSD(p.HighUSD)),
+			doc.Plain.Span(" over this period, after paying for %s, if the same work got done.", units.Plural(p.Compactions, "compaction")))
+	}
+}
+
+func (t *PageText) wordRewrites(causes []query.RewriteCause, totalUSD float64) {
+	var cost, avoidable float64
+	for _, c := range causes {
+		cost, avoidable = cost+c.CostUSD, avoidable+c.AvoidableUSD
+		t.Remedies = append(t.Remedies, remedy(c.Cause))
+	}
+	if cost == 0 {
+		t.Rewrites.Printf("No recorded call paid for cached context again. One would be listed here after a long pause, a switch of model or a change of tools.")
+		return
+	}
+	t.Rewrites.Line(doc.Strong.Span("Paying again for cached context cost %s", units.USD(cost)),
+		doc.Plain.Span(", %s of the bill, and %s of that was avoidable.", units.Percent(cost/totalUSD), units.USD(avoidable)))
+}
+
+func remedy(cause cache.Cause) string {
+	switch cause {
+	case cache.Idle:
+		return "The cache expired during a pause. Compact before a long break, or start afresh after one."
+	case cache.Compaction:
+		return "A new context has to be written, so this is the price of compacting."
+	case cache.ModelSwitch:
+		return "Each model has its own cache. Switch at the start of a session."
+	case cache.PrefixChanged:
+		return "Tools, MCP servers or settings changed mid-session. Change them between sessions."
+	}
+	return "The client or the provider dropped the cache. A smaller context makes that cheaper."
+}
+
+func (t *PageText) wordRot(r *query.RotResult, factors *query.FactorsResult) {
+	says := strings.TrimSpace(RotHeadline(&r.RotCurve)[1].Text)
+	t.Verdict = strings.ToUpper(says[:1]) + says[1:]
+	t.Rot.Line(doc.Strong.Span("%s", t.Verdict))
+	rotEvidence(&t.Rot, &r.RotCurve, "conversation")
+	if r.Calls > 0 {
+		t.Signals.Add(SignalTable(r))
+	}
+	signalNotes(&t.Signals, r.Gaps)
+
+	for _, f := range factors.Factors {
+		if t.FactorNames = append(t.FactorNames, FactorName(f.Factor)); f.Verdict == rot.Clear {
+			t.Factors.Line(doc.Strong.Span("%s.", factorEffect(&f)), doc.Plain.Span(" %s", f.Action))
+		}
+	}
+	if t.Factors.Blocks == nil {
+		factorsHeadline(&t.Factors, factors)
+	}
+}
+
+func (t *PageText) wordThinned(r *query.PageResult) {
+	var notes []string
+	say := func(n int, format string, args ...any) {
+		if n > 0 {
+			notes = append(notes, fmt.Sprintf(format, append([]any{units.Plural(n, "conversation")}, args...)...))
+		}
+	}
+	thin := r.Thinned
+	say(thin.Unlisted, "the table leaves out the cheapest %s (%s)", units.USD(thin.UnlistedUSD))
+	say(thin.Undetailed, "there is a row but no chart for %s (%s)", units.USD(thin.UndetailedUSD))
+	say(thin.Curves, "in %s the chart is drawn from %s of the calls", units.Count(thin.MostPoints))
+	say(thin.Items, "in %s only the %s dearest items are named", units.Count(thin.MostItems))
+	notes = append(notes, fmt.Sprintf("frames under %g%% of the bill are merged", 100*query.FrameShare))
+	t.LeftOut.Line(doc.Faint.Span("To keep this page small, %s. The totals include everything.", strings.Join(notes, "; ")))
+	if r.Anonymized {
+		t.LeftOut.Line(doc.Faint.Span("Anonymized: projects, paths, branches, commands and other names are numbered labels."))
+	}
+}
