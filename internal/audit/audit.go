@@ -11,6 +11,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/ballast/ballast/internal/config"
 )
 
 // bytesPerToken lies between the medians measured on real tool results: 2.8 for the
@@ -103,8 +105,8 @@ func Rules() []Rule {
 }
 
 // Run audits the repository at root. usage may be nil.
-func Run(ctx context.Context, root string, usage *Usage) (*Result, error) {
-	r, err := open(ctx, root)
+func Run(ctx context.Context, env config.Env, root string, usage *Usage) (*Result, error) {
+	r, err := open(ctx, env, root)
 	if err != nil {
 		return nil, err
 	}

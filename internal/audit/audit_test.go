@@ -49,7 +49,7 @@ func put(t *testing.T, root, name, text string) {
 
 func run(t *testing.T, root string, usage *Usage) *Result {
 	t.Helper()
-	r, err := Run(t.Context(), root, usage)
+	r, err := Run(t.Context(), os.Getenv, root, usage)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,7 +35,7 @@ func TestDenyRulesMeanTheSameToTheClient(t *testing.T) {
 		api.Respond(mockapi.Script(reads))
 		c.Prompt("Read them all")
 
-		r, err := open(t.Context(), c.Project)
+		r, err := open(t.Context(), os.Getenv, c.Project)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast/ballast/internal/config"
 	"github.com/ballast/ballast/internal/repoindex/walk"
 )
 
@@ -28,12 +29,12 @@ type repo struct {
 	notes []string
 }
 
-func open(ctx context.Context, dir string) (*repo, error) {
+func open(ctx context.Context, env config.Env, dir string) (*repo, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, fmt.Errorf("audit: %w", err)
 	}
-	listing, err := walk.Files(dir, walk.Options{MaxFiles: maxFiles})
+	listing, err := walk.Files(env, dir, walk.Options{MaxFiles: maxFiles})
 	if err != nil {
 		root.Close()
 		return nil, fmt.Errorf("audit: %w", err)

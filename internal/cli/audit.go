@@ -73,7 +73,7 @@ func (a *App) audit(ctx context.Context, dir string, scope query.Scope, weigh bo
 		return nil, err
 	}
 	if !weigh {
-		return query.Audit(ctx, root, nil)
+		return query.Audit(ctx, query.Host{Env: a.Env}, root, nil)
 	}
 	scope.Project = root
 	data, loadErr := a.load(ctx, scope)
@@ -84,7 +84,7 @@ func (a *App) audit(ctx context.Context, dir string, scope query.Scope, weigh bo
 		return nil, loadErr
 	}
 	// History that nobody asked for is a bonus: a build machine may not even have a home folder.
-	result, err := query.Audit(ctx, root, data)
+	result, err := query.Audit(ctx, query.Host{Env: a.Env}, root, data)
 	if err == nil && loadErr != nil {
 		result.Notes = append(result.Notes, "the history, because "+loadErr.Error())
 	}

@@ -48,7 +48,7 @@ func AuditRoot(dir string) (string, error) {
 
 // Audit scores the repository at root, which comes from [AuditRoot]. d is the history
 // of that project, or nil to go by the files alone.
-func Audit(ctx context.Context, root string, d *Data) (*AuditResult, error) {
+func Audit(ctx context.Context, host Host, root string, d *Data) (*AuditResult, error) {
 	r := &AuditResult{Schema: Schema, Basis: Estimated, Root: root}
 	if top, ok := walk.WorkTree(root); ok && top != root {
 		folder, _ := filepath.Rel(top, root) // both are absolute
@@ -59,7 +59,7 @@ func Audit(ctx context.Context, root string, d *Data) (*AuditResult, error) {
 		usage = audit.UsageOf(d.Sessions, root)
 		r.History = &AuditHistory{d.Coverage, usage.ReadTokens}
 	}
-	result, err := audit.Run(ctx, root, usage)
+	result, err := audit.Run(ctx, host.Env, root, usage)
 	if err != nil {
 		return nil, err
 	}

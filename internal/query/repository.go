@@ -25,9 +25,9 @@ func (w Where) repo(host Host) (repoindex.Repo, error) {
 		return repoindex.Repo{}, err
 	}
 	if w.Root != "" {
-		return repoindex.At(dirs.Cache, w.Root)
+		return repoindex.At(host.Env, dirs.Cache, w.Root)
 	}
-	repo, err := repoindex.Locate(dirs.Cache, cmp.Or(w.Dir, "."))
+	repo, err := repoindex.Locate(host.Env, dirs.Cache, cmp.Or(w.Dir, "."))
 	if err == nil && !repo.InGit && (repo.IsHome() || filepath.Dir(repo.Root) == repo.Root) {
 		err = fmt.Errorf("%s is not a project: run this inside one, or index all of it with --root %[1]s", repo.Root)
 	}

@@ -152,7 +152,7 @@ func FuzzFind(f *testing.F) {
 
 func goSource(b *testing.B) Repo {
 	root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))
-	return must(At(b.TempDir(), filepath.Join(root, "src")))
+	return must(At(os.Getenv, b.TempDir(), filepath.Join(root, "src")))
 }
 
 func BenchmarkBuild(b *testing.B) {

@@ -13,7 +13,8 @@ import (
 )
 
 // Checking a repository against its index costs a system call a file. A small one is
-// checked for every question; a large one is taken on trust for a while.
+// checked for every question. For a while after a large one was, only the places where
+// a change is likely to show are looked at: see [Repo.watch].
 const (
 	alwaysCheckFiles = 2000
 	trustFor         = time.Minute
@@ -29,7 +30,11 @@ func (r Repo) Use(ctx context.Context, ask func(*Index) error) error {
 		x.unchecked = true
 		err = errDoubt
 		if x.store.Len() > alwaysCheckFiles && !r.Stale(trustFor) {
-			err = ask(x)
+			disturbed := make(chan bool)
+			go func() { disturbed <- r.disturbed() }()
+			if err = ask(x); <-disturbed {
+				err = errDoubt
+			}
 		}
 		if err := errors.Join(err, x.Close()); !errors.Is(err, errDoubt) && !errors.Is(err, ErrDamaged) {
 			return err

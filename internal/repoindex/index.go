@@ -20,6 +20,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/ballast/ballast/internal/config"
 	"github.com/ballast/ballast/internal/repoindex/store"
 	"github.com/ballast/ballast/internal/repoindex/walk"
 )
@@ -39,13 +40,14 @@ const indexExtension = ".idx"
 type Repo struct {
 	Root  string // absolute, with links resolved
 	InGit bool   // whether Root is in a git work tree
+	env   config.Env
 	file  string // the index
 }
 
 // Locate returns the repository that holds dir: its git work tree, or else dir itself.
 // A work tree at the home folder, as kept for dotfiles, does not claim what is below it.
-func Locate(cacheDir, dir string) (Repo, error) {
-	repo, err := At(cacheDir, dir)
+func Locate(env config.Env, cacheDir, dir string) (Repo, error) {
+	repo, err := At(env, cacheDir, dir)
 	if err != nil {
 		return Repo{}, err
 	}
@@ -53,15 +55,15 @@ func Locate(cacheDir, dir string) (Repo, error) {
 	if !ok || top == repo.Root {
 		return repo, nil
 	}
-	if isHome(top) {
+	if isHome(env, top) {
 		repo.InGit = false
 		return repo, nil
 	}
-	return At(cacheDir, top)
+	return At(env, cacheDir, top)
 }
 
 // At returns the repository whose root is exactly dir.
-func At(cacheDir, dir string) (Repo, error) {
+func At(env config.Env, cacheDir, dir string) (Repo, error) {
 	root, err := filepath.Abs(dir)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
@@ -74,18 +76,14 @@ func At(cacheDir, dir string) (Repo, error) {
 	}
 	_, inGit := walk.WorkTree(root)
 	name := strconv.FormatUint(xxh3.HashString(root), 16) + indexExtension
-	return Repo{Root: root, InGit: inGit, file: filepath.Join(cacheDir, "index", name)}, nil
+	return Repo{Root: root, InGit: inGit, env: env, file: filepath.Join(cacheDir, "index", name)}, nil
 }
 
 // IsHome reports whether the root is the user's home folder.
-func (r Repo) IsHome() bool { return isHome(r.Root) }
+func (r Repo) IsHome() bool { return isHome(r.env, r.Root) }
 
-func isHome(dir string) bool {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return false
-	}
-	a, errA := os.Stat(home)
+func isHome(env config.Env, dir string) bool {
+	a, errA := os.Stat(env.Home())
 	b, errB := os.Stat(dir)
 	return errA == nil && errB == nil && os.SameFile(a, b)
 }

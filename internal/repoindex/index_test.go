@@ -28,7 +28,7 @@ func newRepo(t testing.TB, files map[string]string) Repo {
 	t.Helper()
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
-	repo := must(At(t.TempDir(), t.TempDir()))
+	repo := must(At(os.Getenv, t.TempDir(), t.TempDir()))
 	for path, text := range files {
 		write(t, repo, path, text)
 	}
@@ -112,7 +112,7 @@ func TestRefreshEqualsRebuild(t *testing.T) {
 	words := strings.Fields("cache retry token parse header socket queue limit")
 	word := func() string { return words[rng.IntN(len(words))] }
 	repo := newRepo(t, nil)
-	fresh := must(At(t.TempDir(), repo.Root))
+	fresh := must(At(os.Getenv, t.TempDir(), repo.Root))
 	for range 40 {
 		for range 4 {
 			path, text := word()+"/"+word()+".py", ""
@@ -220,35 +220,62 @@ func TestWhatIsLeftOut(t *testing.T) {
 	}
 }
 
-func TestLargeIndexIsTrustedUntilDoubted(t *testing.T) {
-	files := map[string]string{"a.go": "package a\nfunc Alpha() {}\n"}
+func TestLargeIndexNoticesChanges(t *testing.T) {
+	files := map[string]string{"old/a.go": "package a\nfunc Alpha() {}\n", "old/b.go": "", "old/c.go": "", "old/d.go": "", "recent.go": ""}
 	for i := range alwaysCheckFiles {
 		files[fmt.Sprintf("pad/%d", i)] = ""
 	}
 	repo := newRepo(t, files)
-	refresh(t, repo)
-	write(t, repo, "b.go", "package a\n// alpha\n")
-	if got := find(t, repo, "Alpha"); len(got) != 1 {
-		t.Errorf("a sound answer caused a refresh: %v", got)
+	// settle dates everything back, and the files in old furthest, so that they are not watched.
+	settle := func() {
+		t.Helper()
+		err := filepath.WalkDir(repo.Root, func(path string, _ os.DirEntry, _ error) error {
+			when := time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)
+			if filepath.Base(filepath.Dir(path)) == "old" {
+				when = when.AddDate(-1, 0, 0)
+			} else if filepath.Base(path) == "recent.go" {
+				when = when.AddDate(1, 0, 0)
+			}
+			return os.Chtimes(path, when, when)
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		refresh(t, repo)
+	}
+	for _, tt := range []struct{ name, path, text, query, want string }{
+		{"a new file", "old/new.go", "// alpha", "alpha", "old/new.go:1"},
+		{"a file in a new folder", "pad/new/new.go", "// alpha", "alpha", "pad/new/new.go:1"},
+		{"a file that was edited lately", "recent.go", "// alpha", "alpha", "recent.go:1"},
+		{"an unknown name", "old/b.go", "package a\nfunc AlphaBeta() {}\n", "AlphaBeta", "old/b.go:2"},
+		{"an unknown word", "old/c.go", "// zebra", "alpha zebra", "old/c.go:1"},
+		{"an edited result", "old/a.go", "package a\n\n\nfunc Alpha() {}\n", "Alpha", "old/a.go:4"},
+	} {
+		settle()
+		write(t, repo, tt.path, tt.text)
+		got := find(t, repo, tt.query)
+		if !slices.ContainsFunc(got, func(r Result) bool { return fmt.Sprint(r.Path, ":", r.Line) == tt.want }) {
+			t.Errorf("%s: %s is not in %v", tt.name, tt.want, got)
+		}
+	}
+
+	settle()
+	before, _ := repo.checked()
+	write(t, repo, "old/d.go", "// zebra")
+	find(t, repo, "zebra")
+	if after, _ := repo.checked(); !after.Equal(before) {
+		t.Error("a sound answer caused a refresh")
 	}
 	repo.markChecked(time.Now().Add(-2 * trustFor))
-	if got := find(t, repo, "Alpha"); len(got) != 2 {
+	if got := find(t, repo, "zebra"); len(got) != 2 {
 		t.Errorf("an old check was trusted: %v", got)
-	}
-	write(t, repo, "c.go", "package a\nfunc AlphaBeta() {}\n")
-	if got := first(find(t, repo, "AlphaBeta")); got != "c.go:2 AlphaBeta" {
-		t.Errorf("an unknown name: got %q", got)
-	}
-	write(t, repo, "a.go", "package a\n\n\nfunc Alpha() {}\n")
-	if got := first(find(t, repo, "Alpha")); got != "a.go:4 Alpha" {
-		t.Errorf("an edited result: got %q", got)
 	}
 }
 
 func TestLocate(t *testing.T) {
 	repo := newRepo(t, map[string]string{"clone/.git/HEAD": "", "clone/a/b": "", "plain/a/b": ""})
 	locate := func(dir string) string {
-		found := must(Locate(t.TempDir(), filepath.Join(repo.Root, dir)))
+		found := must(Locate(os.Getenv, t.TempDir(), filepath.Join(repo.Root, dir)))
 		return fmt.Sprint(filepath.ToSlash(must(filepath.Rel(repo.Root, found.Root))), " ", found.InGit)
 	}
 	if got := locate("clone/a") + ", " + locate("plain/a"); got != "clone true, plain/a false" {

@@ -97,6 +97,7 @@ func (r Repo) update(ctx context.Context, limits Limits, old *store.Reader) (Sta
 		}
 	}
 	stats.Files, stats.Skipped, stats.SizeBytes = current.Searchable, int(current.Len())-current.Searchable, current.Size()
+	r.watch(listing)
 	r.markChecked(began)
 	return stats, nil
 }
@@ -116,7 +117,7 @@ func (r Repo) publish(meta store.Meta, parts []*store.Reader, keep func(*store.R
 func (r Repo) list(limits Limits) (walk.Listing, error) {
 	cache, _ := filepath.EvalSymlinks(filepath.Dir(r.file))
 	cache, _ = filepath.Rel(r.Root, cache) // the cache may have been put inside the repository
-	listing, err := walk.Files(r.Root, walk.Options{
+	listing, err := walk.Files(r.env, r.Root, walk.Options{
 		MaxFiles: limits.Files,
 		Skip: func(path string, isDir bool) bool {
 			return isDir && path == filepath.ToSlash(cache) || scan.Excluded(r.Root, path, isDir)

@@ -93,7 +93,7 @@ func (t *tree) load(set, root, cacheDir string) error {
 }
 
 func build(root, cacheDir string) (*repoindex.Index, error) {
-	repo, err := repoindex.At(cacheDir, root)
+	repo, err := repoindex.At(func(string) string { return "" }, cacheDir, root)
 	if err != nil {
 		return nil, err
 	}

@@ -225,12 +225,25 @@ func (s *search) shortlist(text []float32, pins map[store.FileID]pin, size int, 
 }
 
 // NamesUnknown reports whether a short query spells out a symbol that no file mentions,
-// or is a path that no file has: a hint that the index is behind.
+// is a path that no file has, or has many words that none has: a hint that the index
+// is behind.
 func (q *Query) NamesUnknown(r *store.Reader) bool {
 	if q.lone && len(q.pins(r)) == 0 && q.names[0].declarers(r).Files == 0 {
 		return true
 	}
-	return len(q.terms) < maxTerms && slices.ContainsFunc(q.terms, func(t queryTerm) bool {
-		return t.joined && t.headline && !t.guessed && r.Lookup(t.key).Files == 0
-	})
+	if len(q.terms) >= maxTerms {
+		return false
+	}
+	words, unknown := 0, 0
+	for _, t := range q.terms {
+		if !t.headline || t.guessed {
+			continue
+		}
+		if words++; r.Lookup(t.key).Files == 0 {
+			if unknown++; t.joined {
+				return true
+			}
+		}
+	}
+	return unknown > 0 && 3*unknown >= words
 }

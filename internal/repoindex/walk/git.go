@@ -1,9 +1,12 @@
 package walk
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ballast/ballast/internal/config"
 )
 
 // WorkTree returns the top of the git work tree that holds the absolute path dir.
@@ -60,17 +63,17 @@ func readSmall(path string) string {
 }
 
 // repositoryRules returns the rules that hold before any .gitignore is read.
-func repositoryRules(top, base string) ignoreRules {
+func repositoryRules(env config.Env, top, base string) ignoreRules {
 	_, common := GitDirs(top)
 	return ignoreRules{}.
-		with(globalIgnoreFile(common), base).
+		with(globalIgnoreFile(env, common), base).
 		with(filepath.Join(common, "info", "exclude"), base)
 }
 
 // inheritedRules returns the rules that reach root from above, and root's path inside
 // the work tree at top.
-func inheritedRules(top, root string) (rules ignoreRules, prefix string) {
-	rules = repositoryRules(top, "")
+func inheritedRules(env config.Env, top, root string) (rules ignoreRules, prefix string) {
+	rules = repositoryRules(env, top, "")
 	rel, err := filepath.Rel(top, root)
 	if err != nil || rel == "." {
 		return rules, ""
@@ -86,22 +89,17 @@ func inheritedRules(top, root string) (rules ignoreRules, prefix string) {
 }
 
 // globalIgnoreFile returns the path that core.excludesFile names, or its default.
-func globalIgnoreFile(gitDir string) string {
-	configs := []string{filepath.Join(gitDir, "config")}
+func globalIgnoreFile(env config.Env, gitDir string) string {
+	configs := []string{filepath.Join(gitDir, "config"), env.InHome(".gitconfig")}
 	fallback := ""
-	home, err := os.UserHomeDir()
-	if err == nil {
-		xdg := os.Getenv("XDG_CONFIG_HOME")
-		if xdg == "" {
-			xdg = filepath.Join(home, ".config")
-		}
-		configs = append(configs, filepath.Join(home, ".gitconfig"), filepath.Join(xdg, "git", "config"))
+	if xdg := cmp.Or(env("XDG_CONFIG_HOME"), env.InHome(".config")); xdg != "" {
+		configs = append(configs, filepath.Join(xdg, "git", "config"))
 		fallback = filepath.Join(xdg, "git", "ignore")
 	}
-	for _, config := range configs {
-		path := excludesFile(readSmall(config))
+	for _, file := range configs {
+		path := excludesFile(readSmall(file))
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			return filepath.Join(home, rest)
+			return env.InHome(rest)
 		}
 		if path != "" {
 			return path
@@ -110,9 +108,9 @@ func globalIgnoreFile(gitDir string) string {
 	return fallback
 }
 
-func excludesFile(config string) (path string) {
+func excludesFile(settings string) (path string) {
 	inCore := false
-	for line := range strings.Lines(config) {
+	for line := range strings.Lines(settings) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "[") {
 			inCore = strings.HasPrefix(strings.ToLower(line), "[core]")

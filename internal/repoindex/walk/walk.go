@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ballast/ballast/internal/config"
 )
 
 // ErrTooMany reports a folder with more files than [Options.MaxFiles].
@@ -37,6 +39,7 @@ type Options struct {
 // Listing is the result of a walk.
 type Listing struct {
 	Files      []File   // sorted by path
+	Folders    []string // that were entered, besides the root
 	Unreadable []string // folders and files that could not be examined
 }
 
@@ -44,7 +47,7 @@ type Listing struct {
 // folders between root and the top of its work tree, .git/info/exclude and the user's
 // global ignore file. Inside a work tree, submodules are entered, but other clones
 // and linked work trees are not.
-func Files(root string, opt Options) (Listing, error) {
+func Files(env config.Env, root string, opt Options) (Listing, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return Listing{}, fmt.Errorf("list files: %w", err)
@@ -53,11 +56,11 @@ func Files(root string, opt Options) (Listing, error) {
 	if err != nil {
 		return Listing{}, fmt.Errorf("list files: %w", err)
 	}
-	w := walker{Options: opt, root: root}
+	w := walker{Options: opt, env: env, root: root}
 	var rules ignoreRules
 	if top, ok := WorkTree(root); ok {
 		w.inGit = true
-		rules, w.prefix = inheritedRules(top, root)
+		rules, w.prefix = inheritedRules(w.env, top, root)
 	}
 	if err := w.visit("", entries, rules); err != nil {
 		return Listing{}, err
@@ -69,6 +72,7 @@ func Files(root string, opt Options) (Listing, error) {
 type walker struct {
 	Options
 	Listing
+	env    config.Env
 	root   string
 	prefix string // root's path inside its work tree, which is what ignore rules see
 	inGit  bool
@@ -111,8 +115,9 @@ func (w *walker) descend(path string, rules ignoreRules) error {
 		if w.inGit && !isSubmodule(dir) {
 			return nil
 		}
-		rules = repositoryRules(dir, w.prefix+path+"/")
+		rules = repositoryRules(w.env, dir, w.prefix+path+"/")
 	}
+	w.Folders = append(w.Folders, path)
 	return w.visit(path+"/", entries, rules)
 }
 
