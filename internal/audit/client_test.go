@@ -2,6 +2,7 @@ package audit
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"

@@ -174,7 +174,7 @@ func TestReadersSurviveRacingWriters(t *testing.T) {
 func TestUnusedIndexesExpire(t *testing.T) {
 	inUse := newRepo(t, nil)
 	cache := filepath.Dir(filepath.Dir(inUse.file))
-	unused := must(At(cache, t.TempDir()))
+	unused := must(At(os.Getenv, cache, t.TempDir()))
 	refresh(t, inUse)
 	refresh(t, unused)
 	longAgo := time.Now().AddDate(0, -2, 0)
