@@ -77,6 +77,7 @@ func (a *App) changeSettings(ctx context.Context, scope query.Scope, args []stri
 
 // loadCalibrated is load, with the calibration brought up to date if it can be.
 func (a *App) loadCalibrated(ctx context.Context, scope query.Scope) (*query.Data, error) {
+	scope.Local = true // advice is about this machine's settings
 	data, err := a.load(ctx, scope)
 	if err != nil {
 		return nil, err

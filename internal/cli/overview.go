@@ -54,6 +54,8 @@ ten calls: A under 40K tokens, B under 80K, C under 130K, D under 180K, else F.`
 	scope := addScopeFlags(cmd, 7)
 	addSessionFlag(cmd, scope)
 	addWindowFlag(cmd, scope)
+	from := addFromFlags(cmd, scope)
+	cmd.MarkFlagsMutuallyExclusive("session", "from")
 	g := addGradingFlags(cmd, "conversations or projects")
 	byProject := cmd.Flags().Bool("by-project", false, "sum up by project")
 	cmd.MarkFlagsMutuallyExclusive("session", "by-project")
@@ -63,7 +65,7 @@ ten calls: A under 40K tokens, B under 80K, C under 130K, D under 180K, else F.`
 		if scope.Paths = paths; scope.Session != "" {
 			return a.show(cmd.Context(), *scope, g, out)
 		}
-		return a.overview(cmd.Context(), *scope, g, *byProject, out)
+		return a.overview(cmd.Context(), *scope, from, g, *byProject, out)
 	}
 	return cmd
 }
@@ -82,17 +84,17 @@ func refuseMistypedCommand(cmd *cobra.Command, args []string) error {
 	return query.Usagef("%q is neither a command nor a path", args[0])
 }
 
-func (a *App) overview(ctx context.Context, scope query.Scope, g *grading, byProject bool, out *output) error {
-	data, err := a.load(ctx, scope)
-	if err != nil {
-		return err
-	}
-	defer data.Close()
+func (a *App) overview(ctx context.Context, scope query.Scope, from *fromFlag, g *grading, byProject bool, out *output) error {
 	opt := query.OverviewOptions{MinCalls: g.shortest(), Explain: report.Explained, ByProject: byProject}
 	if out.json {
 		opt.Explain = math.MaxInt
 	}
-	result := query.Overview(data, opt)
+	result, err := ask(ctx, a, scope, from,
+		func(d *query.Data) *query.OverviewResult { return query.Overview(d, opt) },
+		func(db *query.Shared) (*query.OverviewResult, error) { return db.Overview(ctx, opt) })
+	if err != nil {
+		return err
+	}
 	return a.print(out, result, func() *doc.Doc {
 		switch {
 		case out.csv && byProject:

@@ -84,6 +84,9 @@ func (a *App) Command() *cobra.Command {
 
 	group("Share",
 		a.shareCommand(),
+		a.exportCommand(),
+		a.importCommand(),
+		a.pushCommand(),
 		a.forgetCommand(),
 	)
 

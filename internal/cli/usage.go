@@ -18,20 +18,22 @@ so every grouping comes to the same total. A week starts on Monday, and a block
 is five hours from the hour of its first call.`,
 		Example: `  ballast usage
   ballast usage --by project --since 2w
-  ballast usage --all --by month --csv > spend.csv`,
+  ballast usage --all --by month --csv > spend.csv
+  ballast usage --by person --from postgres://db/ballast`,
 	}
 	by := addChoiceFlag(cmd, "by", "group by", usage.Groupings()...)
 	scope := addScopeFlags(cmd, 30)
 	addSessionFlag(cmd, scope)
+	from := addFromFlags(cmd, scope)
 	out := addTableFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		scope.Paths = paths
-		data, err := a.load(cmd.Context(), *scope)
+		result, err := ask(cmd.Context(), a, *scope, from,
+			func(d *query.Data) *query.UsageResult { return query.Usage(d, *by) },
+			func(db *query.Shared) (*query.UsageResult, error) { return db.Usage(cmd.Context(), *by) })
 		if err != nil {
 			return err
 		}
-		defer data.Close()
-		result := query.Usage(data, *by)
 		return a.print(out, result, func() *doc.Doc { return report.Usage(result) })
 	}
 	return cmd

@@ -23,6 +23,7 @@ type Config struct {
 
 	Budget Budget `toml:"budget"`
 	Live   Live   `toml:"live"`
+	Team   Team   `toml:"team"`
 	Hooks  Hooks  `toml:"hooks"`
 }
 

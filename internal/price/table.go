@@ -4,6 +4,8 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -129,6 +131,25 @@ func (t *Table) build(id string) *Model {
 		l.Windows = []int64{o.Window}
 	}
 	return newModel(l, *cmp.Or(o.Discount, &t.discount))
+}
+
+// Models returns every model that has a price, by id.
+func (t *Table) Models() []*Model {
+	ids := slices.Collect(maps.Keys(t.overrides))
+	for _, list := range lists() {
+		for line := range strings.Lines(list) {
+			id, _, _ := strings.Cut(line, "\t")
+			ids = append(ids, id)
+		}
+	}
+	var models []*Model
+	for _, id := range ids {
+		if m := t.Lookup(id); m != nil {
+			models = append(models, m)
+		}
+	}
+	slices.SortFunc(models, func(a, b *Model) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.Compact(models)
 }
 
 // IsListed reports whether a model is in the public price lists, so that its name

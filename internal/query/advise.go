@@ -127,8 +127,8 @@ func Recalibrate(ctx context.Context, d *Data) error {
 	if f, err := calibration.Load(d.Dirs.Cache); err == nil && d.Host.Now.Sub(time.UnixMilli(f.Updated)).Abs() < 24*time.Hour {
 		return nil
 	}
-	if isNarrowed(d.Whole) {
-		all, err := Load(ctx, Host{Env: d.Host.Env, Now: d.Host.Now}, Scope{})
+	if differsFromOwn(d.Whole) {
+		all, err := Load(ctx, Host{Env: d.Host.Env, Now: d.Host.Now}, Scope{Local: true})
 		if err != nil {
 			return err
 		}

@@ -10,10 +10,10 @@ import (
 )
 
 // Calibrate learns from the history what the live meter needs, and stores it. It does
-// nothing, and returns nil, unless d is all of the user's own history: load it with the
-// zero [Scope].
+// nothing, and returns nil, unless d is all of the user's own history: load it with
+// only [Scope.Local] set.
 func Calibrate(d *Data) (*calibration.File, error) {
-	if !d.Own || isNarrowed(d.Whole) {
+	if !d.Own || differsFromOwn(d.Whole) {
 		return nil, nil
 	}
 	f := learnCurves(d)
@@ -40,9 +40,12 @@ func learnCurves(d *Data) *calibration.File {
 	return f
 }
 
-// isNarrowed reports whether a filter has excluded any call.
-func isNarrowed(h *session.History) bool {
+// differsFromOwn reports whether a filter has excluded any call, or an import added any.
+func differsFromOwn(h *session.History) bool {
 	for _, s := range h.Sessions {
+		if s.Imported() {
+			return true
+		}
 		for _, t := range s.Threads {
 			for i := range t.Calls {
 				if t.Calls[i].Excluded && !s.Estimated {

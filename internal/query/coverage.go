@@ -22,6 +22,8 @@ type Coverage struct {
 	Sessions int       `json:"sessions"`
 	Files    int       `json:"files"`
 
+	Database *Database `json:"database,omitzero"` // set when the calls are a team's
+
 	PricesDate string          `json:"prices_date"`
 	Unpriced   []UnpricedModel `json:"unpriced_models"`
 	ConfigFile string          `json:"-"`
@@ -140,10 +142,15 @@ func (d *Data) coverCalls() {
 		}
 	}
 	c.First, c.Last = d.Local(span.first), d.Local(span.last)
-	for _, model := range slices.Sorted(maps.Keys(unpriced)) {
-		c.Unpriced = append(c.Unpriced, UnpricedModel{model, unpriced[model]})
+	c.Unpriced = unpricedModels(unpriced)
+}
+
+func unpricedModels(calls map[string]int64) (models []UnpricedModel) {
+	for _, model := range slices.Sorted(maps.Keys(calls)) {
+		models = append(models, UnpricedModel{model, calls[model]})
 	}
-	slices.SortStableFunc(c.Unpriced, func(a, b UnpricedModel) int { return cmp.Compare(b.Calls, a.Calls) })
+	slices.SortStableFunc(models, func(a, b UnpricedModel) int { return cmp.Compare(b.Calls, a.Calls) })
+	return models
 }
 
 func (d *Data) coverFiles() {

@@ -169,6 +169,14 @@ func isLater(s, than *session.Session) bool {
 	return s.End >= than.End
 }
 
+// outranksAsLast prefers the user's own session to a later one that was imported.
+func outranksAsLast(s, other *session.Session) bool {
+	if s.Imported() != other.Imported() {
+		return other.Imported()
+	}
+	return s.End >= other.End
+}
+
 func (d *Data) ambiguous(name string, found []*session.Session) error {
 	const most = 10
 	var list strings.Builder

@@ -50,6 +50,7 @@ func splitOf(cost session.Cost) Split {
 // A Conversation is a graded chain, under the id of its latest session.
 type Conversation struct {
 	ID       string    `json:"id"`
+	Person   string    `json:"person,omitzero"` // empty for the user's own
 	Agent    string    `json:"agent"`
 	Project  string    `json:"project"`
 	Branch   string    `json:"branch"`
@@ -82,7 +83,7 @@ func (c *Conversation) Heavy() bool { return c.Mark >= grade.C }
 func (d *Data) conversation(lived *grade.Conversation, minCalls int) *Conversation {
 	head, mark, totals := lived.Head, lived.Mark(minCalls), lived.Totals()
 	c := &Conversation{
-		ID: head.ID, Agent: head.Agent, Project: head.Project, Estimated: head.Estimated,
+		ID: head.ID, Person: head.Person, Agent: head.Agent, Project: head.Project, Estimated: head.Estimated,
 		Start: d.Local(lived.Sessions[0].Start), End: d.Local(head.End),
 		Last10Context: int64(mark.Last10), PeakContext: int64(mark.Peak), LongRun: mark.LongRun, Recovered: mark.Recovered,
 		MainCalls: len(lived.Curve), Compactions: len(lived.Compactions),
@@ -117,30 +118,12 @@ func Overview(d *Data, opt OverviewOptions) *OverviewResult {
 	totals := d.Totals()
 	r := &OverviewResult{
 		Header: d.Header(), Basis: Measured, Totals: TotalsOf(totals), Split: splitOf(totals.Cost),
-		Grades: map[string]int{}, MinCalls: opt.MinCalls, Rewrites: RewriteCauses(d.Sessions),
-	}
-	for g := grade.A; g <= grade.F; g++ {
-		r.Grades[g.String()] = 0
+		MinCalls: opt.MinCalls, Rewrites: RewriteCauses(d.Sessions),
 	}
 	for _, chain := range d.Chains {
-		c := d.conversation(grade.OfChain(chain), opt.MinCalls)
-		r.Sessions = append(r.Sessions, c)
-		if c.Grade == nil {
-			r.Ungraded++
-		} else {
-			r.Grades[*c.Grade]++
-		}
+		r.Sessions = append(r.Sessions, d.conversation(grade.OfChain(chain), opt.MinCalls))
 	}
-	rank := func(c *Conversation) float64 {
-		if c.Heavy() {
-			return c.ExcessUSD
-		}
-		return -1
-	}
-	slices.SortFunc(r.Sessions, func(a, b *Conversation) int {
-		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(b.CostUSD, a.CostUSD),
-			cmp.Compare(b.Last10Context, a.Last10Context), cmp.Compare(a.ID, b.ID))
-	})
+	r.rank()
 	for _, c := range r.Sessions[:min(opt.Explain, len(r.Sessions))] {
 		if c.Grade != nil {
 			c.Explain()
@@ -151,4 +134,29 @@ func Overview(d *Data, opt OverviewOptions) *OverviewResult {
 	}
 	r.Advice = <-advice
 	return r
+}
+
+// rank counts the grades, and puts the conversations in order.
+func (r *OverviewResult) rank() {
+	r.Grades = map[string]int{}
+	for g := grade.A; g <= grade.F; g++ {
+		r.Grades[g.String()] = 0
+	}
+	for _, c := range r.Sessions {
+		if c.Grade == nil {
+			r.Ungraded++
+		} else {
+			r.Grades[*c.Grade]++
+		}
+	}
+	weight := func(c *Conversation) float64 {
+		if c.Heavy() {
+			return c.ExcessUSD
+		}
+		return -1
+	}
+	slices.SortFunc(r.Sessions, func(a, b *Conversation) int {
+		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(b.CostUSD, a.CostUSD),
+			cmp.Compare(b.Last10Context, a.Last10Context), cmp.Compare(a.ID, b.ID))
+	})
 }

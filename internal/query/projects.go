@@ -33,25 +33,36 @@ type projectSum struct {
 	bootUSD float64
 }
 
-func projects(conversations []*Conversation) []Project {
-	sums := map[string]*projectSum{}
-	sumOf := func(project string) *projectSum {
-		name := cmp.Or(project, usage.Unknown)
-		if sums[name] == nil {
-			sums[name] = &projectSum{}
-		}
-		return sums[name]
+type projectSums map[string]*projectSum
+
+func (sums projectSums) of(project string) *projectSum {
+	name := cmp.Or(project, usage.Unknown)
+	if sums[name] == nil {
+		sums[name] = &projectSum{}
 	}
+	return sums[name]
+}
+
+func (sums projectSums) addGrade(c *Conversation) {
+	if c.Grade != nil {
+		sums.of(c.Project).grades = append(sums.of(c.Project).grades, c.Mark)
+	}
+}
+
+func projects(conversations []*Conversation) []Project {
+	sums := projectSums{}
 	for _, c := range conversations {
-		if c.Grade != nil {
-			sumOf(c.Project).grades = append(sumOf(c.Project).grades, c.Mark)
-		}
+		sums.addGrade(c)
 		for _, s := range c.Lived.Sessions {
 			if totals := s.Totals(); totals.Calls > 0 {
-				sumOf(s.Project).add(s, totals)
+				sums.of(s.Project).add(s, totals)
 			}
 		}
 	}
+	return sums.list()
+}
+
+func (sums projectSums) list() []Project {
 	list := make([]Project, 0, len(sums))
 	for name, sum := range sums {
 		list = append(list, sum.project(name))

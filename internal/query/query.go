@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/ballast/ballast/internal/config"
@@ -59,6 +60,7 @@ type Data struct {
 	Files    []*source.File // without their logs, which the history has taken over
 	Coverage Coverage
 
+	filter        *filter
 	scratch       string // a folder to remove
 	ledgerRefused error  // only with Scope.DespiteLedger
 }
@@ -94,7 +96,7 @@ func (d *Data) load(ctx context.Context, scope Scope) error {
 	if err != nil {
 		return err
 	}
-	d.Zone = f.zone
+	d.Zone, d.filter = f.zone, f
 	if err := d.configure(); err != nil {
 		return err
 	}
@@ -102,7 +104,12 @@ func (d *Data) load(ctx context.Context, scope Scope) error {
 	if err != nil {
 		return err
 	}
+	if scope.Local {
+		logs = slices.DeleteFunc(logs, (*session.Log).Imported)
+	}
 	d.Whole = session.Assemble(logs)
+	f.ownPerson, f.ownMachine = d.Config.Team.Names(d.Host.Env)
+	d.Whole.Person, d.Whole.Machine = f.ownPerson, f.ownMachine
 	d.Whole.Price(d.Prices, scope.Window)
 	if scope.Session != "" {
 		if d.Session, err = d.findSession(scope.Session, f); err != nil {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 type Scope struct {
 	Paths []string
 	Demo  bool
+	Local bool // leave out what was imported from other machines
 
 	Session    string // an id prefix, a transcript's path or "last"
 	WholeChain bool   // count the other sessions of Session's chain too
@@ -26,6 +28,7 @@ type Scope struct {
 	DefaultDays  int // applies to one's own history when no other limit is given; 0 is all
 
 	Project, Agent, Model string
+	Person, Machine       string
 	Timezone              string
 	Window                session.Tokens // replaces every model's window
 
@@ -52,6 +55,8 @@ type filter struct {
 	zone                  *time.Location
 	since, until          session.Millis // until is exclusive; zero is open
 	project, agent, model string
+	person, machine       string
+	ownPerson, ownMachine string // what the sessions that name neither go by
 	session               *session.Session
 	wholeChain            bool
 
@@ -74,7 +79,7 @@ func (s Scope) filter(now time.Time, reader *source.Reader) (*filter, error) {
 		return nil, Usagef("there is no agent %q; the agents are %s", s.Agent, strings.Join(names, ", "))
 	}
 
-	f.project = s.Project
+	f.person, f.machine, f.project = s.Person, s.Machine, s.Project
 	if f.project == "." || f.project == ".." || strings.HasPrefix(f.project, "./") || strings.HasPrefix(f.project, "../") {
 		f.project, _ = filepath.Abs(f.project) // empty only if the folder is gone
 	}
@@ -160,6 +165,10 @@ func foldPath(path string) string { return strings.ToLower(strings.ReplaceAll(pa
 // by that folder and those below it.
 func (f *filter) keepsSession(s *session.Session) bool {
 	if f.agent != "" && s.Agent != f.agent {
+		return false
+	}
+	if f.person != "" && !strings.EqualFold(cmp.Or(s.Person, f.ownPerson), f.person) ||
+		f.machine != "" && !strings.EqualFold(cmp.Or(s.Machine, f.ownMachine), f.machine) {
 		return false
 	}
 	if f.session != nil && s != f.session && (!f.wholeChain || s.Chain != f.session.Chain) {

@@ -54,9 +54,12 @@ const (
 
 // Usage adds up the history by one grouping.
 func Usage(d *Data, by usage.By) *UsageResult {
-	r := &UsageResult{Header: d.Header(), Basis: Measured, By: by, Totals: TotalsOf(d.Totals())}
-	for _, g := range usage.Sum(d.Whole, by, d.Zone) {
-		r.Rows = append(r.Rows, UsageRow{g.Name, TotalsOf(g.Totals)})
+	return &UsageResult{Header: d.Header(), Basis: Measured, By: by, Totals: TotalsOf(d.Totals()), Rows: usageRows(usage.Sum(d.Whole, by, d.Zone))}
+}
+
+func usageRows(groups []usage.Group) (rows []UsageRow) {
+	for _, g := range groups {
+		rows = append(rows, UsageRow{g.Name, TotalsOf(g.Totals)})
 	}
-	return r
+	return rows
 }

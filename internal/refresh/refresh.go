@@ -90,7 +90,7 @@ func withLock(path string, work func() error) (locked bool, err error) {
 func runPass(ctx context.Context, store *live.Store) error {
 	p := &pass{Store: store, requests: store.TakeRequests()}
 	var err error
-	if p.data, err = query.Load(ctx, query.Host{Env: store.Env, Now: store.Now}, query.Scope{}); err != nil {
+	if p.data, err = query.Load(ctx, query.Host{Env: store.Env, Now: store.Now}, query.Scope{Local: true}); err != nil {
 		return err
 	}
 	defer p.data.Close()

@@ -29,6 +29,11 @@ func Overview(r *query.OverviewResult, top int) *doc.Doc {
 		}
 		heavy := slices.DeleteFunc(slices.Clone(r.Sessions), func(c *query.Conversation) bool { return !c.Heavy() })
 		ranking(d, r, heavy, top)
+		if r.Coverage.Database != nil {
+			d.Add(doc.Gap{})
+			NotShared(d, "Findings, cache rewrites and advice")
+			return
+		}
 		for _, c := range heavy[:min(Explained, top, len(heavy))] {
 			explanation(d, c)
 		}
@@ -112,6 +117,12 @@ func ConversationTable(conversations []*query.Conversation) *doc.Table {
 		}
 		t.Add(gradeCell(c.Grade), id, doc.String(c.Agent), project, dateCell(c.End),
 			doc.Count(c.Calls), doc.Tokens(c.Last10Context), excess, costCell(c.Totals))
+	}
+	if slices.ContainsFunc(conversations, func(c *query.Conversation) bool { return c.Person != "" }) {
+		t.Columns = slices.Insert(t.Columns, 2, doc.Column{Title: "person", Key: "person", Fit: doc.CutEnd})
+		for i, c := range conversations {
+			t.Rows[i] = slices.Insert(t.Rows[i], 2, doc.String(c.Person))
+		}
 	}
 	return t
 }

@@ -22,6 +22,7 @@ func History(c *query.Coverage, body func(d *doc.Doc)) *doc.Doc {
 		d.Line(doc.Warn.Span("Demo: a made-up history, not yours."))
 		d.Add(doc.Gap{})
 	}
+	fromDatabase(d, c.Database)
 	drifted(d, c.Drift)
 	if c.Empty() {
 		nothingInScope(d, c)
@@ -48,6 +49,10 @@ func nothingInScope(d *doc.Doc, c *query.Coverage) {
 		d.Line(doc.Strong.Span("No calls match%s.", window(c)))
 		d.Line(doc.Plain.Span("The history has %s, %s. To see them, loosen the filters or add ",
 			units.Plural(o.Sessions, "session"), days(o.First, o.Last)), doc.Accent.Span("--all"), doc.Plain.Span("."))
+		return
+	}
+	if c.Database != nil {
+		d.Line(doc.Strong.Span("No calls have been pushed yet."), doc.Plain.Span(" To send yours: "), doc.Accent.Span("ballast push URL"))
 		return
 	}
 	nothing := "No transcripts found."

@@ -93,9 +93,10 @@ func (g *group) join() *Session {
 		}
 		return -1
 	}
-	// The fullest log speaks for the session; one's own before an imported copy.
+	// The fullest log speaks for the session, but one's own before any imported copy.
 	slices.SortStableFunc(g.logs, func(a, b *Log) int {
-		return cmp.Or(cmp.Compare(mainCalls(b), mainCalls(a)), cmp.Compare(a.Machine, b.Machine))
+		return cmp.Or(compareBool(a.Imported(), b.Imported()), cmp.Compare(mainCalls(b), mainCalls(a)),
+			cmp.Compare(a.Person, b.Person), cmp.Compare(a.Machine, b.Machine))
 	})
 	s := &Session{Origin: g.logs[0].Origin}
 	s.ID = g.key.id

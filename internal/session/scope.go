@@ -69,7 +69,7 @@ func setWindows(run []Call, peak, override Tokens) {
 // The flags are shared with h, so a later Narrow replaces this one.
 func (h *History) Narrow(keep func(*Session, *Call) bool) *History {
 	kept := map[*Chain]bool{}
-	narrowed := &History{}
+	narrowed := &History{Person: h.Person, Machine: h.Machine}
 	for _, s := range h.Sessions {
 		selected := false
 		for _, t := range s.Threads {

@@ -57,6 +57,9 @@ type Origin struct {
 	Estimated bool
 }
 
+// Imported reports whether the facts came from another machine's export.
+func (o *Origin) Imported() bool { return o.Machine != "" }
+
 // A Session is one main thread with the subagents and side calls that it paid for.
 type Session struct {
 	Origin
@@ -82,6 +85,19 @@ type Chain struct {
 type History struct {
 	Sessions []*Session // by start, then agent and id
 	Chains   []*Chain   // by the start of their earliest session
+
+	Person, Machine string // the names of the sessions that have none: the user's own
+}
+
+// Threads yields every thread with its session.
+func (h *History) Threads(yield func(*Session, *Thread) bool) {
+	for _, s := range h.Sessions {
+		for _, t := range s.Threads {
+			if !yield(s, t) {
+				return
+			}
+		}
+	}
 }
 
 // Lineage returns the sessions that lead to s, oldest first, ending with s.

@@ -25,10 +25,14 @@ const (
 	Model   By = "model"
 	Agent   By = "agent"
 	Session By = "session"
+	Person  By = "person"
+	Machine By = "machine"
 )
 
 // Groupings returns every grouping, the default first.
-func Groupings() []By { return []By{Day, Week, Month, Block, Project, Branch, Model, Agent, Session} }
+func Groupings() []By {
+	return []By{Day, Week, Month, Block, Project, Branch, Model, Agent, Session, Person, Machine}
+}
 
 // OverTime reports whether the groups are periods.
 func (by By) OverTime() bool { return by == Day || by == Week || by == Month || by == Block }
@@ -70,13 +74,18 @@ func Sum(h *session.History, by By, zone *time.Location) []Group {
 			}
 		}
 	}
+	Sort(groups, by)
+	return groups
+}
+
+// Sort puts groups in the order of [Sum].
+func Sort(groups []Group, by By) {
 	slices.SortFunc(groups, func(a, b Group) int {
 		if by.OverTime() {
 			return cmp.Compare(a.Name, b.Name)
 		}
 		return cmp.Or(cmp.Compare(b.Cost.Total(), a.Cost.Total()), cmp.Compare(a.Name, b.Name))
 	})
-	return groups
 }
 
 // Namer returns the function that names a call's group. It is not safe for concurrent use.
@@ -103,6 +112,10 @@ func Namer(h *session.History, by By, zone *time.Location) func(*session.Session
 			name = s.Agent
 		case Session:
 			name = s.ID
+		case Person:
+			name = cmp.Or(s.Person, h.Person)
+		case Machine:
+			name = cmp.Or(s.Machine, h.Machine)
 		}
 		return cmp.Or(name, Unknown)
 	}

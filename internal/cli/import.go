@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Merge exports from other machines into the history",
+		Long: `Merge files from ballast export into your history. A call counts once, so
+importing twice, in any order or with overlaps gives the same total. If a file
+is damaged, it is named and nothing is imported. A FILE of - is standard input.`,
+		Example: `  ballast import laptop.ndjson desktop.ndjson
+  ssh desktop ballast export | ballast import -
+  ballast usage --by machine`,
+		Args: func(_ *cobra.Command, files []string) error {
+			if len(files) == 0 {
+				return query.Usagef("name the files to import, or - for standard input")
+			}
+			return nil
+		},
+	}
+	out := addJSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		result, err := query.Import(cmd.Context(), query.Host{Env: a.Env, Now: a.Now()}, files, a.In)
+		if err != nil {
+			return err
+		}
+		return a.print(out, result, func() *doc.Doc { return report.Import(result) })
+	}
+	return cmd
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/report"
+	"github.com/ballast/ballast/internal/report/doc"
+)
+
+func (a *App) pushCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "push URL [PATH...]",
+		Short: "Send new calls to a team's PostgreSQL database",
+		Long: `Send your calls to a team's PostgreSQL database, where --from reads them. Only
+what is new is sent, and nothing that export would leave out. A push that is
+repeated or interrupted loses and doubles nothing.
+
+The PG variables and ~/.pgpass supply whatever the URL leaves out, so that a
+password need not be typed on the command line.`,
+		Example: `  ballast push --init postgres://admin@db/ballast    once, by its owner
+  ballast push postgres://db/ballast
+  PGHOST=db PGDATABASE=ballast ballast push postgres://
+  ballast usage --from postgres://db/ballast --by person`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return query.Usagef("name the database: postgres://USER@HOST/DATABASE, or postgres:// with the PG variables set")
+			}
+			return nil
+		},
+	}
+	setUp := cmd.Flags().Bool("init", false, "set up or upgrade the database, and push nothing")
+	sharing := addSharingFlags(cmd, "your database role")
+	scope := addScopeFlags(cmd, 0)
+	out := addJSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		address := args[0]
+		switch scope.Paths = args[1:]; {
+		case scope.Demo:
+			return query.Usagef("the demo's calls are made up, so they cannot be pushed")
+		case *setUp && len(scope.Paths) > 0:
+			return query.Usagef("--init pushes nothing, so it takes no PATH")
+		case *setUp:
+			result, err := query.InitShared(cmd.Context(), query.Host{Env: a.Env, Now: a.Now()}, address)
+			if err != nil {
+				return err
+			}
+			return a.print(out, result, func() *doc.Doc { return report.InitShared(result) })
+		}
+		data, err := a.load(cmd.Context(), *scope)
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		result, err := query.Push(cmd.Context(), data, address, *sharing)
+		if err != nil {
+			return err
+		}
+		return a.print(out, result, func() *doc.Doc { return report.Push(result) })
+	}
+	return cmd
+}
