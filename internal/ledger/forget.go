@@ -17,6 +17,8 @@ type Forgetting struct {
 	// Before removes the calls before a time: those of Projects, or all if there are none.
 	Before   session.Millis
 	Projects []string
+	// Calls go wherever they turn up, as in an export that spells their project otherwise.
+	Calls []session.Hash
 }
 
 // A tombstone keeps something from being imported again. It names it only by hash.
@@ -60,6 +62,9 @@ func (t tombstones) add(f Forgetting) {
 				}
 			}
 		}
+	}
+	for _, id := range f.Calls {
+		mark(callTombstone(&session.Call{ID: id}), 0)
 	}
 	for _, name := range f.Projects {
 		mark(t.project(name), f.Before)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -71,6 +72,9 @@ func Forget(ctx context.Context, host Host, opt ForgetOptions) (*ForgetResult, e
 	r.Totals = TotalsOf(gone.Totals())
 	for _, s := range gone.Sessions {
 		r.Sessions = append(r.Sessions, UsageRow{s.ID, TotalsOf(s.Totals())})
+	}
+	if plan.Projects != nil {
+		plan.Calls = slices.Collect(maps.Keys(countedCalls(gone)))
 	}
 	if r.Applied = opt.Apply; opt.Apply {
 		err = d.forget(ctx, plan, slices.Concat(plan.Sessions, gone.Sessions))

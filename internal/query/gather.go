@@ -161,20 +161,16 @@ func (d *Data) findSession(name string, f *filter) (*session.Session, error) {
 	return nil, fmt.Errorf("no session matches %q; to list them: ballast usage --all --by session", name)
 }
 
-// isLater prefers a session with a main thread, since a stray subagent is nobody's "last".
+// isLater prefers the user's own session, and one with a main thread, since a stray
+// subagent is nobody's "last".
 func isLater(s, than *session.Session) bool {
+	if s.Imported() != than.Imported() {
+		return than.Imported()
+	}
 	if has := len(s.Main.Calls) > 0; has != (len(than.Main.Calls) > 0) {
 		return has
 	}
 	return s.End >= than.End
-}
-
-// outranksAsLast prefers the user's own session to a later one that was imported.
-func outranksAsLast(s, other *session.Session) bool {
-	if s.Imported() != other.Imported() {
-		return other.Imported()
-	}
-	return s.End >= other.End
 }
 
 func (d *Data) ambiguous(name string, found []*session.Session) error {

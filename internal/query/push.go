@@ -39,17 +39,10 @@ func Push(ctx context.Context, d *Data, address string, opt Sharing) (*PushResul
 	r := &PushResult{Header: d.Header(), Database: store.Name, Person: cmp.Or(strings.TrimSpace(opt.Person), store.Role)}
 
 	isMine := func(s *session.Session, _ *session.Call) bool { return s.Person == "" || s.Person == policy.Person }
-	inScope := map[session.Hash]bool{}
+	inScope := countedCalls(d.History)
 	for _, s := range d.Sessions {
 		if !isMine(s, nil) {
 			r.OthersSessions++
-		}
-	}
-	for _, t := range d.Threads {
-		for i := range t.Calls {
-			if c := &t.Calls[i]; c.Counted() {
-				inScope[c.ID] = true
-			}
 		}
 	}
 	// A filter chooses the calls to send, but a grade is that of the whole conversation.
@@ -60,6 +53,18 @@ func Push(ctx context.Context, d *Data, address string, opt Sharing) (*PushResul
 	}
 	r.Sessions, r.SentCalls, r.StoredCalls, r.SkippedCalls = done.Sessions, done.Sent, done.Stored, done.Skipped
 	return r, nil
+}
+
+func countedCalls(h *session.History) map[session.Hash]bool {
+	ids := map[session.Hash]bool{}
+	for _, t := range h.Threads {
+		for i := range t.Calls {
+			if c := &t.Calls[i]; c.Counted() {
+				ids[c.ID] = true
+			}
+		}
+	}
+	return ids
 }
 
 // InitResult is what setting up a shared database did.
