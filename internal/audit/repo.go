@@ -34,7 +34,7 @@ func open(ctx context.Context, env config.Env, dir string) (*repo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("audit: %w", err)
 	}
-	listing, err := walk.Files(env, dir, walk.Options{MaxFiles: maxFiles})
+	listing, err := walk.Files(dir, walk.Options{User: walk.User{Home: env.Home(), ConfigHome: env("XDG_CONFIG_HOME")}, MaxFiles: maxFiles})
 	if err != nil {
 		root.Close()
 		return nil, fmt.Errorf("audit: %w", err)

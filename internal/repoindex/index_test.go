@@ -181,7 +181,7 @@ func TestUnusedIndexesExpire(t *testing.T) {
 	for _, path := range []string{inUse.file, unused.file, unused.stampFile()} {
 		must(0, os.Chtimes(path, longAgo, longAgo))
 	}
-	refresh(t, must(At(cache, t.TempDir())))
+	refresh(t, must(At(os.Getenv, cache, t.TempDir())))
 	if _, err := unused.Open(); !errors.Is(err, ErrNoIndex) {
 		t.Errorf("the unused index: %v", err)
 	}
@@ -262,12 +262,12 @@ func TestLargeIndexNoticesChanges(t *testing.T) {
 	settle()
 	before, _ := repo.checked()
 	write(t, repo, "old/d.go", "// zebra")
-	find(t, repo, "zebra")
+	find(t, repo, "the zebra")
 	if after, _ := repo.checked(); !after.Equal(before) {
 		t.Error("a sound answer caused a refresh")
 	}
 	repo.markChecked(time.Now().Add(-2 * trustFor))
-	if got := find(t, repo, "zebra"); len(got) != 2 {
+	if got := find(t, repo, "the zebra"); len(got) != 2 {
 		t.Errorf("an old check was trusted: %v", got)
 	}
 }
@@ -306,7 +306,7 @@ func TestHot(t *testing.T) {
 		git(date, "commit", "-q", "--allow-empty", "-m", "change")
 	}
 	hot := func(root string) (got string) {
-		x := open(t, must(At(filepath.Dir(repo.file), root)))
+		x := open(t, must(At(os.Getenv, filepath.Dir(repo.file), root)))
 		for _, f := range must(x.Hot(10, func(path string) bool { return path != "denied" })) {
 			got += fmt.Sprintf("%s %d %.2f; ", f.Path, f.Commits, f.Heat)
 		}

@@ -117,7 +117,8 @@ func (r Repo) publish(meta store.Meta, parts []*store.Reader, keep func(*store.R
 func (r Repo) list(limits Limits) (walk.Listing, error) {
 	cache, _ := filepath.EvalSymlinks(filepath.Dir(r.file))
 	cache, _ = filepath.Rel(r.Root, cache) // the cache may have been put inside the repository
-	listing, err := walk.Files(r.env, r.Root, walk.Options{
+	listing, err := walk.Files(r.Root, walk.Options{
+		User:     walk.User{Home: r.env.Home(), ConfigHome: r.env("XDG_CONFIG_HOME")},
 		MaxFiles: limits.Files,
 		Skip: func(path string, isDir bool) bool {
 			return isDir && path == filepath.ToSlash(cache) || scan.Excluded(r.Root, path, isDir)

@@ -23,6 +23,7 @@ const cutoff = 5
 
 func main() {
 	sets := flag.String("sets", filepath.Join("..", "shared", "retrieval"), "folder of query sets")
+	projects := flag.String("projects", filepath.Join("..", "shared", "corpus", "claude", "projects"), "folder of real transcripts")
 	trees := flag.String("trees", "", "folder that bench/retrieval-trees.sh filled")
 	large := flag.String("large", "", "a large tree, such as GOROOT/src, to try the gate on as well")
 	verbose := flag.Bool("v", false, "list the prompts that went wrong")
@@ -31,7 +32,7 @@ func main() {
 	if *verbose {
 		e.misses = os.Stderr
 	}
-	if err := e.run(*sets, *trees, *large); err != nil {
+	if err := e.run(*sets, *projects, *trees, *large); err != nil {
 		fmt.Fprintln(os.Stderr, "eval:", err)
 		os.Exit(1)
 	}
@@ -43,7 +44,7 @@ type evaluation struct {
 	failures    []error
 }
 
-func (e *evaluation) run(setsDir, treesDir, largeDir string) error {
+func (e *evaluation) run(setsDir, projectsDir, treesDir, largeDir string) error {
 	cacheDir, err := os.MkdirTemp("", "ballast-eval")
 	if err != nil {
 		return err
@@ -59,6 +60,9 @@ func (e *evaluation) run(setsDir, treesDir, largeDir string) error {
 	e.changes()
 	e.questions()
 	e.gate(lines(published))
+	if err := e.gateReal(projectsDir); err != nil {
+		return err
+	}
 	if largeDir != "" {
 		// The more words a repository has, the more of any prompt it matches.
 		index, err := build(largeDir, cacheDir)

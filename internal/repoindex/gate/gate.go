@@ -46,7 +46,7 @@ func Read(prompt string) *Request {
 	if isForClient(prompt) {
 		return r
 	}
-	for _, clause := range clauses(prompt) {
+	for _, clause := range clauses(withoutGitOutput(prompt)) {
 		r.addClause(clause)
 	}
 	return r
@@ -69,6 +69,17 @@ func isForClient(prompt string) bool {
 		}
 	}
 	return false
+}
+
+// withoutGitOutput drops the lines that git printed, which are about no file's contents.
+func withoutGitOutput(prompt string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(prompt) {
+		if !strings.HasPrefix(line, "fatal: ") && !strings.HasPrefix(line, "hint: ") && !strings.HasPrefix(line, "remote: ") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
 
 // clauses splits a prompt at punctuation and conjunctions into runs of fields.
@@ -94,13 +105,16 @@ func (r *Request) addClause(fields []string) {
 		return
 	}
 	verb, rest := words[opening], words[opening+1:]
-	if isChore(verb, rest) {
+	if isChore(verb, rest) || runsCommand(verb, fields) || pointsBack(verb, rest) {
 		r.aside = true
 		return
 	}
 	r.change = r.change || inflectionOf(changing, verb)
 	r.question = r.question || terms.Set("how why which what").Has(verb) && !slices.ContainsFunc(rest, terms.Set("i much many").Has)
 	talk := countTalk(words, opening)
+	if slices.ContainsFunc(fields, isReference) {
+		talk++
+	}
 	before := len(r.subjects)
 	for _, field := range fields {
 		r.addField(field)
@@ -152,11 +166,41 @@ func isChore(verb string, rest []string) bool {
 	return false
 }
 
+// runsCommand reports whether a clause is "run `...`", which spells out all that it needs.
+func runsCommand(verb string, fields []string) bool {
+	i := slices.IndexFunc(fields, func(field string) bool { return strings.EqualFold(field, verb) })
+	return verb == "run" && i >= 0 && i+1 < len(fields) && strings.HasPrefix(fields[i+1], "`")
+}
+
+// pointsBack reports whether a request's only object is something that was said before,
+// as in "fix it" or "fix the two bugs". The agent already has what that refers to.
+func pointsBack(verb string, rest []string) bool {
+	return changing.Has(verb) && verb != "where" && len(rest) > 0 && !slices.ContainsFunc(rest, func(word string) bool {
+		return !terms.IsFiller(word) && !grammar.Has(word) && !inflectionOf(standIns, word)
+	})
+}
+
+// isReference reports whether a field is a commit's hash, or an entry of a list that the
+// agent gave: "#4", "B)".
+func isReference(field string) bool {
+	const shortHash = 7
+	field = strings.TrimRight(field, ".,;:!?")
+	if number, ok := strings.CutPrefix(field, "#"); ok {
+		return len(number) <= 2 && number != "" && strings.Trim(number, "0123456789") == ""
+	}
+	isHash := len(field) >= shortHash && strings.Trim(field, "0123456789abcdef") == "" &&
+		strings.ContainsAny(field, "abcdef") && strings.ContainsAny(field, "0123456789")
+	return isHash || len(field) == 2 && field[1] == ')'
+}
+
 func (r *Request) addField(field string) {
 	if strings.Contains(field, "://") && !strings.HasPrefix(field, "file:") {
 		return
 	}
 	inner := strings.Trim(field, ".,;:!?()\"'")
+	if abbreviations.Has(inner) {
+		return
+	}
 	r.path = r.path || strings.ContainsAny(inner, "./") && len(inner) > 3
 	quoted := strings.Contains(field, "`") || strings.Contains(field, "()")
 	r.code = r.code || quoted

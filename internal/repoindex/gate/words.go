@@ -34,7 +34,7 @@ const (
 		evening excellent fantastic glad goodbye goodnight gotcha great haha hey hi hm hmm huh lgtm lol lovely lunch morning nah nevermind night
 		nope oh ok okay oops perfect sorry sweet thank thx ty ugh weekend welcome whoops wonderful wow yea yeah yep yes yup
 		you your yourself said meant reply conversation chat recap summarize summarise rephrase reword paraphrase elaborate translate tldr
-		bullet paragraph sentence wording tone shorter simpler briefly opinion joke poem haiku todo claude opus sonnet gpt codex gemini
+		bullet paragraph sentence wording tone shorter simpler briefly opinion pros cons fyi btw haiku joke poem todo claude subagent opus sonnet gpt codex gemini
 		again continue proceed undo redo danke merci gracias obrigado grazie weiter ja oui si`
 
 	// A chore is one of choreVerbs aimed at one of choreObjects: the agent runs a command.
@@ -47,10 +47,11 @@ const (
 
 	// Tools of the trade are named in chores and in reports on them.
 	tooling terms.Set = `amend build cargo checkout comment compile conflict deploy diff eslint failure github gitlab gofmt green install issue
-		lint linter master merge npm pip pnpm prettier pull push pytest repo revert squash staging test yarn`
+		lint linter master merge npm fmt pip pnpm prettier pull push pytest repo revert squash staging test yarn`
 
 	// process marks a clause that is about how changes travel, and not what is in them.
-	process terms.Set = `branch ci commit feedback git pr rebase review reviewer stash ticket worktree`
+	process terms.Set = `branch ci commit feedback git pr rebase review reviewer stash ticket worktree
+		jira sha uncommitted`
 
 	// politeness may come before a clause's verb.
 	politeness terms.Set = `ahead also can could finally first go just kindly lets let next now ok okay please pls quickly re will would yes you`
@@ -59,6 +60,12 @@ const (
 	changing terms.Set = `add allow avoid correct debug deprecate disable disallow drop enable ensure expose extract find fix handle implement
 		improve increase introduce locate migrate optimize preserve prevent reduce refactor reject remove replace return rewrite simplify support
 		validate where`
+
+	// standIns name what was found earlier in a conversation, without saying what it is.
+	standIns terms.Set = `bug comment error failure finding issue lint nit problem remain rest suggestion thing warning well`
+
+	// abbreviations have dots, and are not the names of files.
+	abbreviations terms.Set = `e.g i.e a.k.a`
 
 	// codeNouns say that the subject is source code, whatever the other words are.
 	codeNouns terms.Set = `argument bug class component constant constructor crash defined endpoint enum exception field flag function

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/ballast/ballast/internal/config"
 )
 
 // WorkTree returns the top of the git work tree that holds the absolute path dir.
@@ -62,18 +60,31 @@ func readSmall(path string) string {
 	return strings.TrimPrefix(string(data), "\uFEFF")
 }
 
+// User says where a person's own git settings are. The zero value has none.
+type User struct {
+	Home       string
+	ConfigHome string // XDG_CONFIG_HOME
+}
+
+func (u User) inHome(name string) string {
+	if u.Home == "" {
+		return ""
+	}
+	return filepath.Join(u.Home, name)
+}
+
 // repositoryRules returns the rules that hold before any .gitignore is read.
-func repositoryRules(env config.Env, top, base string) ignoreRules {
+func (u User) repositoryRules(top, base string) ignoreRules {
 	_, common := GitDirs(top)
 	return ignoreRules{}.
-		with(globalIgnoreFile(env, common), base).
+		with(u.globalIgnoreFile(common), base).
 		with(filepath.Join(common, "info", "exclude"), base)
 }
 
 // inheritedRules returns the rules that reach root from above, and root's path inside
 // the work tree at top.
-func inheritedRules(env config.Env, top, root string) (rules ignoreRules, prefix string) {
-	rules = repositoryRules(env, top, "")
+func (u User) inheritedRules(top, root string) (rules ignoreRules, prefix string) {
+	rules = u.repositoryRules(top, "")
 	rel, err := filepath.Rel(top, root)
 	if err != nil || rel == "." {
 		return rules, ""
@@ -89,17 +100,17 @@ func inheritedRules(env config.Env, top, root string) (rules ignoreRules, prefix
 }
 
 // globalIgnoreFile returns the path that core.excludesFile names, or its default.
-func globalIgnoreFile(env config.Env, gitDir string) string {
-	configs := []string{filepath.Join(gitDir, "config"), env.InHome(".gitconfig")}
+func (u User) globalIgnoreFile(gitDir string) string {
+	configs := []string{filepath.Join(gitDir, "config"), u.inHome(".gitconfig")}
 	fallback := ""
-	if xdg := cmp.Or(env("XDG_CONFIG_HOME"), env.InHome(".config")); xdg != "" {
+	if xdg := cmp.Or(u.ConfigHome, u.inHome(".config")); xdg != "" {
 		configs = append(configs, filepath.Join(xdg, "git", "config"))
 		fallback = filepath.Join(xdg, "git", "ignore")
 	}
 	for _, file := range configs {
 		path := excludesFile(readSmall(file))
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			return env.InHome(rest)
+			return u.inHome(rest)
 		}
 		if path != "" {
 			return path

@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/ballast/ballast/internal/config"
 )
 
 // ErrTooMany reports a folder with more files than [Options.MaxFiles].
@@ -32,6 +30,8 @@ type File struct {
 type Options struct {
 	// Skip leaves out a file, or a folder with all that is in it.
 	Skip func(path string, isDir bool) bool
+	// User is whose global ignore file applies.
+	User User
 	// MaxFiles stops the walk with ErrTooMany once it is passed. Zero means no limit.
 	MaxFiles int
 }
@@ -47,7 +47,7 @@ type Listing struct {
 // folders between root and the top of its work tree, .git/info/exclude and the user's
 // global ignore file. Inside a work tree, submodules are entered, but other clones
 // and linked work trees are not.
-func Files(env config.Env, root string, opt Options) (Listing, error) {
+func Files(root string, opt Options) (Listing, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return Listing{}, fmt.Errorf("list files: %w", err)
@@ -56,11 +56,11 @@ func Files(env config.Env, root string, opt Options) (Listing, error) {
 	if err != nil {
 		return Listing{}, fmt.Errorf("list files: %w", err)
 	}
-	w := walker{Options: opt, env: env, root: root}
+	w := walker{Options: opt, root: root}
 	var rules ignoreRules
 	if top, ok := WorkTree(root); ok {
 		w.inGit = true
-		rules, w.prefix = inheritedRules(w.env, top, root)
+		rules, w.prefix = w.User.inheritedRules(top, root)
 	}
 	if err := w.visit("", entries, rules); err != nil {
 		return Listing{}, err
@@ -72,7 +72,6 @@ func Files(env config.Env, root string, opt Options) (Listing, error) {
 type walker struct {
 	Options
 	Listing
-	env    config.Env
 	root   string
 	prefix string // root's path inside its work tree, which is what ignore rules see
 	inGit  bool
@@ -115,7 +114,7 @@ func (w *walker) descend(path string, rules ignoreRules) error {
 		if w.inGit && !isSubmodule(dir) {
 			return nil
 		}
-		rules = repositoryRules(w.env, dir, w.prefix+path+"/")
+		rules = w.User.repositoryRules(dir, w.prefix+path+"/")
 	}
 	w.Folders = append(w.Folders, path)
 	return w.visit(path+"/", entries, rules)

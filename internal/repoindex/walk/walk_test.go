@@ -33,7 +33,7 @@ func write(t *testing.T, path, text string) {
 
 func list(t *testing.T, root string) (paths []string) {
 	t.Helper()
-	listing, err := Files(os.Getenv, root, Options{Skip: func(path string, _ bool) bool { return strings.HasSuffix(path, ".gitignore") }})
+	listing, err := Files(root, Options{User: User{Home: os.Getenv("HOME")}, Skip: func(path string, _ bool) bool { return strings.HasSuffix(path, ".gitignore") }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,10 +105,10 @@ func TestLinksAreNotFollowed(t *testing.T) {
 
 func TestMaxFiles(t *testing.T) {
 	root := tree(t, map[string]string{"a": "", "b": ""})
-	if _, err := Files(os.Getenv, root, Options{MaxFiles: 2}); err != nil {
+	if _, err := Files(root, Options{MaxFiles: 2}); err != nil {
 		t.Error(err)
 	}
-	if _, err := Files(os.Getenv, root, Options{MaxFiles: 1}); !errors.Is(err, ErrTooMany) {
+	if _, err := Files(root, Options{MaxFiles: 1}); !errors.Is(err, ErrTooMany) {
 		t.Errorf("got %v", err)
 	}
 }
