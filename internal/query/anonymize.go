@@ -43,7 +43,10 @@ func (d *Data) anonymize() {
 		c.Skipped[i].Path, c.Skipped[i].Reason = a.of("file", c.Skipped[i].Path), withheld // a reason may quote the file
 	}
 	for i := range c.Drift {
-		c.Drift[i] = Drift{Name: c.Drift[i].Name, Files: make([]string, len(c.Drift[i].Files))}
+		c.Drift[i].Files = make([]string, len(c.Drift[i].Files))
+	}
+	for i := range c.Unpriced {
+		c.Unpriced[i].Model = a.model(c.Unpriced[i].Model)
 	}
 }
 
@@ -60,7 +63,8 @@ func (a aliases) session(s *session.Session) {
 			t.Label = a.of("subagent", t.Label)
 		}
 		for i := range t.Calls {
-			t.Calls[i].Branch = a.of("branch", t.Calls[i].Branch)
+			c := &t.Calls[i]
+			c.Branch, c.Model = a.of("branch", c.Branch), a.model(c.Model)
 		}
 		for i := range t.Tools {
 			a.toolCall(&t.Tools[i])
@@ -71,6 +75,14 @@ func (a aliases) session(s *session.Session) {
 	}
 }
 
+// model keeps a model's name unless it is a path, or a cloud resource with its account.
+func (a aliases) model(name string) string {
+	if strings.ContainsAny(name, `/\`) {
+		return a.of("model", name)
+	}
+	return name
+}
+
 func (a aliases) toolCall(tool *session.Tool) {
 	kind := "file"
 	switch tool.Kind {
@@ -78,7 +90,8 @@ func (a aliases) toolCall(tool *session.Tool) {
 		kind = "subagent"
 	case session.UseSkill:
 		kind = "skill"
-	case session.MCP, session.OtherTool: // not known to be one of the agent's own
+	}
+	if tool.Kind == session.MCP || tool.Kind == session.OtherTool || strings.HasPrefix(tool.Name, "mcp__") { // not the agent's own
 		tool.Name = a.tool(tool.Name)
 	}
 	tool.Label, tool.Command = a.of(kind, tool.Label), a.of("command", tool.Command)
@@ -105,9 +118,22 @@ func (a aliases) item(it *session.Item) {
 	}
 }
 
+// anonymize takes the names out of the results that needed the real ones.
+func (r *PageResult) anonymize(h Header) {
+	r.Advice.anonymize(h)
+	if r.Savings == nil {
+		r.NoSavings = "read the receipt: " + withheld
+	} else if r.Savings.Header = h; r.Savings.Settings != "" {
+		r.Savings.Settings = "ballast's config file"
+	}
+	if r.Backtest != nil {
+		r.Backtest.Header = h
+	}
+}
+
 // anonymize drops the evidence of every change that is not known to name nothing.
-func (r *AdviseResult) anonymize(d *Data) {
-	r.Header, r.SettingsFile, r.Notes = d.Header(), "~/.claude/settings.json", nil
+func (r *AdviseResult) anonymize(h Header) {
+	r.Header, r.SettingsFile, r.Notes = h, "~/.claude/settings.json", nil
 	for i := range r.Changes {
 		c := &r.Changes[i]
 		nameless := slices.ContainsFunc([]string{advice.Compact, advice.CacheTTL, advice.Breaks, advice.SubagentModel},

@@ -22,6 +22,10 @@ type PageResult struct {
 	Rot        *RotResult       `json:"rot"`
 	Factors    *FactorsResult   `json:"factors"`
 	PageSessions
+
+	Savings   *SavingsResult  `json:"savings"`
+	NoSavings string          `json:"no_savings,omitzero"` // why Savings is null
+	Backtest  *BacktestResult `json:"backtest"`            // null once there is a receipt
 }
 
 // Page answers every question that the report page shows. With anonymize, it replaces
@@ -31,10 +35,11 @@ func Page(d *Data, anonymize bool) *PageResult {
 	var work sync.WaitGroup
 	work.Go(func() { r.Advice = Advise(d) })
 	work.Go(func() { r.Compaction = CostByThreshold(d) })
+	work.Go(func() { r.addSavings(d) })
 	if anonymize {
-		work.Wait() // advice compares real names with the user's settings
+		work.Wait() // those match real names with the user's settings and receipts
 		d.anonymize()
-		r.Advice.anonymize(d)
+		r.anonymize(d.Header())
 	}
 	work.Go(func() { r.PageSessions = d.pageSessions(pageLimits()) })
 	work.Go(func() { r.Rot, r.Factors = Rot(d, ""), Factors(d) })
@@ -44,6 +49,15 @@ func Page(d *Data, anonymize bool) *PageResult {
 	r.Timeline, r.Content, r.Rewrites = d.timeline(), d.content(), RewriteCauses(d.Sessions)
 	work.Wait()
 	return r
+}
+
+func (r *PageResult) addSavings(d *Data) {
+	var err error
+	if r.Savings, err = Savings(d); err != nil {
+		r.NoSavings = err.Error()
+	} else if len(r.Savings.Sources) == 0 {
+		r.Backtest = Backtest(d)
+	}
 }
 
 // A Band is a family of [footprint.Part], few enough to tell apart by colour.

@@ -77,18 +77,21 @@ func (f *Frame) add(usd float64, band Band, path ...string) *Frame {
 	return f
 }
 
+func dearestFirst(a, b *Frame) int {
+	return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(a.Name, b.Name))
+}
+
 // prune puts the frames below f in order, and merges those worth no more than least.
 func (f *Frame) prune(least float64) {
 	f.CostUSD, f.byName = USD(f.CostUSD), nil
-	slices.SortFunc(f.Children, func(a, b *Frame) int {
-		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(f.Children, dearestFirst)
 	if first := slices.IndexFunc(f.Children, func(c *Frame) bool { return c.CostUSD <= least }); first >= 0 && first < len(f.Children)-1 {
 		rest := &Frame{Name: "(" + units.Count(len(f.Children)-first) + " smaller)", Band: f.Band}
 		for _, small := range f.Children[first:] {
 			rest.CostUSD += small.CostUSD
 		}
-		f.Children = append(f.Children[:first], rest)
+		at, _ := slices.BinarySearchFunc(f.Children[:first], rest, dearestFirst)
+		f.Children = slices.Insert(f.Children[:first], at, rest)
 	}
 	for _, child := range f.Children {
 		child.prune(least)

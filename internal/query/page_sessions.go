@@ -64,7 +64,7 @@ type limits struct {
 }
 
 func pageLimits() limits {
-	return limits{rows: 4000, detailBytes: 5_500_000, points: 1000, items: 800, events: 300}
+	return limits{rows: 4000, detailBytes: 5_500_000, points: 1000, items: 1500, events: 300}
 }
 
 func (d *Data) pageSessions(most limits) PageSessions {

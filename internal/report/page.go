@@ -63,6 +63,7 @@ func Page(r *query.PageResult) *PageText {
 		units.Plural(r.Totals.Calls, "call"), units.Plural(r.Conversations, "conversation"), t.Period)
 	t.wordAdvice(r.Advice)
 	t.wordRot(r.Rot, r.Factors)
+	t.wordSavings(r)
 	t.wordThinned(r)
 	if r.Totals.CostUSD == 0 {
 		for _, d := range []*doc.Doc{&t.Spend, &t.Content, &t.Compaction, &t.Rewrites} {
@@ -82,7 +83,9 @@ func (t *PageText) wordAdvice(r *query.AdviseResult) {
 	for _, c := range r.Changes {
 		t.Changes = append(t.Changes, ChangeText{strings.TrimSuffix(monthlyRange(c.Monthly), " a month"), settingSnippet(c.Settings)})
 	}
-	howToApply(&t.HowToApply, r)
+	if r.CanApply {
+		howToApply(&t.HowToApply, r)
+	}
 	for _, a := range r.Applied {
 		t.HowToApply.Line(doc.Strong.Span("Applied earlier: %s", strings.Join(a.Titles, "; ")), doc.Plain.Span(" %s", outcomeOf(a)))
 	}
@@ -103,12 +106,13 @@ func (t *PageText) wordSpend(line *query.Timeline, totalUSD float64) {
 func (t *PageText) wordContent(bands []query.BandCost, totalUSD float64) {
 	carried := bands[:query.BandUnexplained]
 	top := slices.MaxFunc(carried, func(a, b query.BandCost) int { return cmp.Compare(a.CostUSD, b.CostUSD) })
-	t.Content.Line(doc.Strong.Span("%s went on carrying context.", units.Percent(1-bands[query.BandGeneration].CostUSD/totalUSD)))
+	var detail doc.Span
 	if unexplained := bands[query.BandUnexplained].CostUSD; unexplained > totalUSD/2 {
-		t.Content.Printf("Most of it is unexplained, since this history does not say what was in context. A report made from the agents' own transcripts does.")
+		detail.Text = " Most of it is unexplained, since this history does not say what was in context. A report made from the agents' own transcripts does."
 	} else if top.CostUSD > 0 {
-		t.Content.Printf("The largest part is %s, at %s. Each call's cost is split among the things that it carried.", top.Name, units.USD(top.CostUSD))
+		detail = doc.Plain.Span(" The largest part is %s, at %s. Each call's cost is split among the things that it carried.", top.Name, units.USD(top.CostUSD))
 	}
+	t.Content.Line(doc.Strong.Span("%s went on carrying context.", units.Percent(1-bands[query.BandGeneration].CostUSD/totalUSD)), detail)
 }
 
 func (t *PageText) wordCompaction(c *query.CompactionCurve) {
@@ -170,6 +174,18 @@ func (t *PageText) wordRot(r *query.RotResult, factors *query.FactorsResult) {
 	}
 	if t.Factors.Blocks == nil {
 		factorsHeadline(&t.Factors, factors)
+	}
+}
+
+func (t *PageText) wordSavings(r *query.PageResult) {
+	switch {
+	case r.Savings == nil:
+		t.Savings.Line(doc.Warn.Span("Could not %s.", r.NoSavings))
+	case r.Backtest != nil:
+		t.Savings.Printf("No hook has acted on this history, so there is no receipt yet.")
+		backtestBody(&t.Savings, r.Backtest)
+	default:
+		SavingsBody(&t.Savings, r.Savings)
 	}
 }
 

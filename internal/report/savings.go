@@ -205,30 +205,32 @@ func SavingsCard(r *query.SavingsResult) []string {
 
 // Backtest words what the hooks would have saved.
 func Backtest(r *query.BacktestResult) *doc.Doc {
-	return History(&r.Coverage, func(d *doc.Doc) {
-		if r.CostUSD == 0 {
-			d.Line(doc.Strong.Span("No call here has a price, so there is no saving to estimate."))
-			return
-		}
-		d.Line(doc.Strong.Span("The hooks would have netted %s", usdRange(r.LowUSD, r.HighUSD)),
-			doc.Plain.Span(" on a bill of %s: %s to %s (simulated).", units.USD(r.CostUSD), signedPercent(r.LowUSD/r.CostUSD), signedPercent(r.HighUSD/r.CostUSD)))
-		t := &doc.Table{Columns: []doc.Column{
-			{Title: "source", Key: "name"}, {Title: "chances", Key: "opportunities", Right: true}, {Title: "taken", Key: "taken", Right: true},
-			{Title: "at stake", Key: "at_stake_usd", Right: true}, {Title: "net, low", Key: "low_usd", Right: true}, {Title: "net, high", Key: "high_usd", Right: true},
-		}}
-		cells := func(name doc.Cell, b query.BacktestRange) []doc.Cell {
-			return []doc.Cell{name, doc.Count(b.Seen), doc.Count(b.Taken), doc.USD(b.StakeUSD), netCell(b.LowUSD), netCell(b.HighUSD)}
-		}
-		for _, s := range r.Sources {
-			name := doc.String(string(s.Name))
-			name.Text = sourceTitle(s.Name)
-			t.Add(cells(name, s.BacktestRange)...)
-		}
-		t.Total = cells(doc.String("total"), r.BacktestRange)
-		d.Add(doc.Gap{}, t, doc.Gap{})
-		d.Printf("A chance is taken only when it is expected to pay. Low supposes that the agent fetches most of what was kept out and ignores every hint; high, that it makes good use of them.")
-		d.Line(doc.Plain.Span("To measure it: "), doc.Accent.Span("ballast install hooks"), doc.Plain.Span(". For larger savings: "), doc.Accent.Span("ballast advise"), doc.Plain.Span("."))
-	})
+	return History(&r.Coverage, func(d *doc.Doc) { backtestBody(d, r) })
+}
+
+func backtestBody(d *doc.Doc, r *query.BacktestResult) {
+	if r.CostUSD == 0 {
+		d.Line(doc.Strong.Span("No call here has a price, so there is no saving to estimate."))
+		return
+	}
+	d.Line(doc.Strong.Span("The hooks would have netted %s", usdRange(r.LowUSD, r.HighUSD)),
+		doc.Plain.Span(" on a bill of %s: %s to %s (simulated).", units.USD(r.CostUSD), signedPercent(r.LowUSD/r.CostUSD), signedPercent(r.HighUSD/r.CostUSD)))
+	t := &doc.Table{Columns: []doc.Column{
+		{Title: "source", Key: "name"}, {Title: "chances", Key: "opportunities", Right: true}, {Title: "taken", Key: "taken", Right: true},
+		{Title: "at stake", Key: "at_stake_usd", Right: true}, {Title: "net, low", Key: "low_usd", Right: true}, {Title: "net, high", Key: "high_usd", Right: true},
+	}}
+	cells := func(name doc.Cell, b query.BacktestRange) []doc.Cell {
+		return []doc.Cell{name, doc.Count(b.Seen), doc.Count(b.Taken), doc.USD(b.StakeUSD), netCell(b.LowUSD), netCell(b.HighUSD)}
+	}
+	for _, s := range r.Sources {
+		name := doc.String(string(s.Name))
+		name.Text = sourceTitle(s.Name)
+		t.Add(cells(name, s.BacktestRange)...)
+	}
+	t.Total = cells(doc.String("total"), r.BacktestRange)
+	d.Add(doc.Gap{}, t, doc.Gap{})
+	d.Printf("A chance is taken only when it is expected to pay. Low supposes that the agent fetches most of what was kept out and ignores every hint; high, that it makes good use of them.")
+	d.Line(doc.Plain.Span("To measure it: "), doc.Accent.Span("ballast install hooks"), doc.Plain.Span(". For larger savings: "), doc.Accent.Span("ballast advise"), doc.Plain.Span("."))
 }
 
 func signedPercent(share float64) string {

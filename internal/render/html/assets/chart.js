@@ -2,22 +2,21 @@
 // What the SVG charts share: a frame that follows its width, scales, axes and a cursor.
 
 /**
- * A chart, drawn again whenever its width changes so that its text never scales.
+ * A chart, drawn again whenever its size changes so that its text never scales.
  * @param {string} label what it shows, for those who cannot see it
- * @param {{height: number, left?: number, top?: number, bottom?: number}} size with margins
+ * @param {{height: number, left?: number, top?: number, bottom?: number}} size the least height, and the margins
  * @param {(plot: Plot) => void} draw
  */
 function chart(label, { height, left = 46, top = 12, bottom = 26 }, draw) {
   const root = svg('svg', { role: 'img', 'aria-label': label });
-  const host = h('div', { class: 'chart', style: { height: `${height}px` } }, root);
+  const host = h('div', { class: 'chart', style: { 'min-height': `${height}px` } }, root);
   const tip = tooltip(host);
-  let width = 0;
   new ResizeObserver(() => {
-    if (!host.clientWidth || host.clientWidth === width) return;
-    width = host.clientWidth;
-    root.setAttribute('viewBox', `0 0 ${width} ${height}`);
+    const { clientWidth, clientHeight } = host;
+    if (!clientWidth || matchMedia('print').matches) return; // on paper, it is scaled as it stands
+    root.setAttribute('viewBox', `0 0 ${clientWidth} ${clientHeight}`);
     root.replaceChildren();
-    draw({ root, tip, left, right: width - 8, top, bottom: height - bottom });
+    draw({ root, tip, left, right: clientWidth - 8, top, bottom: clientHeight - bottom });
   }).observe(host);
   return host;
 }
@@ -46,15 +45,14 @@ function valueAxis(plot, max, format) {
   return y;
 }
 
-/** Labels the horizontal axis at as many places as fit. @param {Plot} plot @param {[number, string][]} labels in order */
+/** Labels the horizontal axis at every so many places, as many as fit. @param {Plot} plot @param {[number, string][]} labels in order */
 function placeAxis(plot, labels) {
-  let free = -Infinity;
-  for (const [x, text] of labels) {
-    const half = text.length * 3.3;
-    if (x - half < free || x + half > plot.right + 8) continue;
-    plot.root.append(caption(x, plot.bottom + 17, 'middle', text));
-    free = x + half + 16;
-  }
+  const width = 6.4 * largest(labels.map(([, text]) => text.length)), gap = 10;
+  /** @param {number} n */
+  const crowded = (n) => labels.some(([x], i) => i % n === 0 && i >= n && x - labels[i - n][0] < width + gap);
+  let stride = 1;
+  while (crowded(stride)) stride++;
+  append(plot.root, labels.map(([x, text], i) => i % stride === 0 && x + width / 2 < plot.right + 16 && caption(x, plot.bottom + 17, 'middle', text)));
 }
 
 /** @param {number[]} xs @param {number[]} ys */
@@ -74,7 +72,7 @@ function cursor(plot, xs, describe) {
   let at = 0, y = (top + bottom) / 2;
   function show() {
     replace(layer, svg('line', { x1: xs[at], x2: xs[at], y1: top, y2: bottom }));
-    tip.show(xs[at], y, describe(at, y, layer));
+    tip.show(xs[at], 0, describe(at, y, layer));
   }
   function hide() {
     layer.replaceChildren();

@@ -7,7 +7,7 @@ function compactionSection({ result: { compaction, totals }, text }) {
   return card('compaction',
     titleRow('What if you compacted sooner?', 'simulated'),
     lede(text.compaction, hasData),
-    hasData && [compactionChart(compaction), h('p', 'note', 'The bill against the context at which to compact. The band runs from cautious to hopeful assumptions.')]);
+    hasData && [compactionChart(compaction), h('p', 'note', 'The bill against the context at which to compact. The band runs from cautious to hopeful assumptions; the advice goes by the cautious edge.')]);
 }
 
 /** @param {Result['compaction']} curve */

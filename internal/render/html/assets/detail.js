@@ -9,7 +9,7 @@ function openSession(s, result) {
     'aria-label': `Session ${shortID(s.id)}`,
     close: () => dialog.remove(),
     click: (/** @type {MouseEvent} */ event) => event.target === dialog && dialog.close(),
-  }, h('div', 'sheet',
+  }, h('div', { class: 'sheet', tabindex: -1, autofocus: '' },
     h('header', 'sheet-head',
       gradeBadge(s.grade),
       h('div', '', h('h2', '', baseName(s.project) || '(no project)'), h('p', 'note', [s.id, s.agent, s.model, s.project, s.branch].filter(Boolean).join(' · '))),
@@ -31,14 +31,13 @@ function findingsPanel({ findings }) {
     h('ul', 'findings', findings.map((f) => h('li', '',
       h('div', 'pair', h('b', '', f.title), f.cost_usd > 0 && h('span', 'number', f.basis === 'estimated' && h('span', 'faint', 'estimated '), h('b', '', usd(f.cost_usd)))),
       h('p', '', f.evidence[0].toUpperCase() + f.evidence.slice(1)),
-      h('p', 'good', f.suggestion)))),
+      h('p', 'advice', f.suggestion)))),
     findings.length > 1 && h('p', 'note', 'Findings overlap, so their dollars do not add up.'));
 }
 
 /** @param {Session} s @param {Detail} detail */
 function outputsPanel(s, { heaviest_outputs: outputs }) {
   const most = largest(outputs.map((o) => o.usd));
-  /** @type {Table['titles']} */
   const titles = ['tokens', 'carried for', 'cost'];
   return h('section', '', titleRow('Heaviest outputs', 'estimated'),
     outputs.length === 0 ? h('p', 'note', s.estimated ? 'This agent records no exact usage, so outputs have no cost.' : 'No tool output was recorded as carried.')

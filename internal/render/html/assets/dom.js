@@ -45,6 +45,17 @@ const extent = (share) => `${(100 * Math.min(Math.max(share || 0, 0), 1)).toFixe
 /** A bar on a track, between two shares of its width. @param {number} from @param {number} to @param {string} color */
 const stretch = (from, to, color) => h('i', { style: { left: extent(from), width: extent(to - from), background: color } });
 
+/** A bar of parts that make a whole, with the shares of the first few. @param {{name: string, cost_usd: number, color: string}[]} parts */
+function shareStrip(parts) {
+  const whole = sum(parts.map((part) => part.cost_usd)), named = 6;
+  return [
+    h('div', 'strip', parts.map(({ name, cost_usd, color }) =>
+      h('i', { title: `${name}: ${usd(cost_usd)}`, style: { 'flex-grow': String((100 * cost_usd) / whole), background: color } }))),
+    h('ul', 'shares', parts.slice(0, named).map(({ name, cost_usd, color }) =>
+      h('li', '', swatch(color), h('span', '', name), h('b', '', percent(cost_usd / whole))))),
+  ];
+}
+
 /** @param {string | null} grade */
 const gradeBadge = (grade) => h('span', { class: `grade grade-${grade ?? 'none'}`, title: grade ? `Grade ${grade}` : 'Not graded' }, grade ?? '–');
 
@@ -78,7 +89,8 @@ function tooltip(host) {
       const gap = 14;
       replace(box, content);
       box.hidden = false;
-      const left = x + gap + box.offsetWidth > host.clientWidth ? x - gap - box.offsetWidth : x + gap;
+      const before = x - gap - box.offsetWidth; // curves tend to rise, so there is less to hide on that side
+      const left = before >= 0 ? before : Math.min(x + gap, host.clientWidth - box.offsetWidth);
       const top = Math.min(y + gap, host.clientHeight - box.offsetHeight);
       box.style.translate = `${Math.max(left, 0)}px ${Math.max(top, -gap)}px`;
     },

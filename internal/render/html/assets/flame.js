@@ -38,11 +38,12 @@ const lineageOf = (placed) => (placed ? [...lineageOf(placed.parent), placed] : 
 
 /** @param {Frame} top */
 function flameGraph(top) {
-  const rowHeight = 32, thinnest = 0.0015;
+  const rowHeight = 42, thinnest = 0.003;
   /** @type {Placed[]} */
   const all = [];
   const root = placeFrames(all, top, 0);
-  const frames = h('div', { class: 'frames', style: { height: `${depthOf(top) * rowHeight}px` } });
+  const slivers = h('div');
+  const frames = h('div', { class: 'frames', style: { height: `${depthOf(top) * rowHeight}px` } }, slivers);
   const host = h('div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph of dollars', pointerleave: () => tip.hide() }, frames);
   const tip = tooltip(host);
   let zoomed = root;
@@ -50,6 +51,7 @@ function flameGraph(top) {
   /** @param {Placed} target */
   function zoom(target) {
     zoomed = target;
+    slivers.replaceChildren();
     const above = lineageOf(target);
     for (const placed of all) {
       const whole = above.includes(placed), width = whole ? 1 : placed.frame.usd / target.frame.usd;
@@ -63,13 +65,24 @@ function flameGraph(top) {
       button.classList.toggle('above', whole && placed !== target);
       button.style.left = extent(whole ? 0 : (placed.start - target.start) / target.frame.usd);
       button.style.width = extent(width);
+      if (placed.depth >= target.depth) hatchThinChildren(placed);
     }
   }
+
+  /** Frames too thin to draw would otherwise leave a hole. @param {Placed} parent */
+  function hatchThinChildren(parent) {
+    const whole = zoomed.frame.usd, thin = parent.children.filter(({ frame }) => frame.usd / whole < thinnest);
+    if (thin.length === 0) return;
+    const width = extent(sum(thin.map(({ frame }) => frame.usd)) / whole);
+    slivers.append(h('i', { class: 'slivers', style: { ...rowStyle(thin[0]), left: extent((thin[0].start - zoomed.start) / whole), width } }));
+  }
+
+  /** @param {Placed} placed */
+  const rowStyle = ({ depth, frame }) => ({ top: `${depth * rowHeight}px`, height: `${rowHeight}px`, '--color': bandColor(frame.band), '--depth': String(depth) });
 
   /** @param {Placed} placed */
   function frameButton(placed) {
     const { frame } = placed;
-    const name = frame.band < 0 ? baseName(frame.name) : shortPaths(frame.name);
     /** @param {number} x */
     const describe = (x) => tip.show(x, (placed.depth + 0.7) * rowHeight,
       h('b', 'tip-title', frame.name),
@@ -77,13 +90,13 @@ function flameGraph(top) {
       tipRow('of the bill', percent(frame.usd / top.usd)));
     const button = h('button', {
       type: 'button', class: frame.band < 0 ? 'frame neutral' : 'frame',
-      style: { top: `${placed.depth * rowHeight}px`, height: `${rowHeight}px`, '--color': bandColor(frame.band), '--depth': String(placed.depth) },
+      style: rowStyle(placed),
       click: () => frame.usd > 0 && zoom(placed === zoomed ? placed.parent ?? root : placed),
       pointermove: (/** @type {PointerEvent} */ event) => describe(event.clientX - host.getBoundingClientRect().left),
       focus: () => button.matches(':focus-visible') && describe(button.offsetLeft),
       blur: () => tip.hide(),
       keydown: (/** @type {KeyboardEvent} */ event) => move(placed, event),
-    }, h('span', '', h('b', '', name), ' ', usd(frame.usd)));
+    }, h('b', '', baseName(frame.name)), h('span', frame.usd < 10 ? '' : 'long', usd(frame.usd)));
     return button;
   }
 

@@ -30,7 +30,7 @@ function sections(page) {
     h('div', 'columns', rotSection(page), factorsSection(page)),
     h('div', 'columns',
       card('slips', titleRow('What slips cost', 'measured'), h('div', 'prose', prose(text.signals))),
-      card('savings', titleRow('Savings receipt', 'estimated'), h('div', 'prose', prose(text.savings)))),
+      card('savings', titleRow('Savings receipt', page.result.backtest ? 'simulated' : 'estimated, unless it says measured'), h('div', 'prose', prose(text.savings)))),
     sessionsSection(page),
   ];
 }

@@ -6,6 +6,7 @@ interface Result {
   coverage: { sessions: number; demo: boolean };
   anonymized: boolean;
   totals: Totals;
+  backtest: object | null;
   advice: { changes: Change[]; actual_monthly_usd: number };
   timeline: { step: string; periods: string[]; breakdowns: { by: string; series: Series[] }[] };
   content: { bands: { name: string; cost_usd: number }[]; by_kind: Frame; by_project: Frame };

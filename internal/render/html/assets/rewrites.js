@@ -8,11 +8,21 @@ function rewritesSection({ result, text }) {
     titleRow('Cache rewrites', 'measured'),
     lede(text.rewrites, most > 0),
     most > 0 && [
+      billSplit(result),
       h('ul', 'causes', causes.map((c, i) => h('li', '',
         h('div', 'pair', h('span', '', h('b', '', c.cause), h('span', 'faint', ` ${plural(c.calls, 'call')}, ${tokens(c.tokens)} tokens`)), h('b', '', usd(c.cost_usd))),
         h('div', { class: 'track', title: `${usd(c.avoidable_usd)} was avoidable` },
           stretch(0, c.cost_usd / most, 'var(--band-8)'), stretch(0, c.avoidable_usd / most, 'var(--warn-fill)')),
         h('p', 'note', text.remedies[i])))),
-      h('ul', 'legend foot', h('li', '', swatch('var(--warn-fill)'), 'avoidable'), h('li', '', swatch('var(--band-8)'), 'would have been paid anyway')),
     ]);
+}
+
+/** The avoidable rewrites, within the whole bill. @param {Result} result */
+function billSplit({ cache_rewrites: causes, totals }) {
+  const rewritten = sum(causes.map((c) => c.cost_usd)), avoidable = sum(causes.map((c) => c.avoidable_usd));
+  return shareStrip([
+    { name: 'avoidable', cost_usd: avoidable, color: 'var(--warn-fill)' },
+    { name: 'unavoidable', cost_usd: rewritten - avoidable, color: 'var(--band-8)' },
+    { name: 'rest of the bill', cost_usd: totals.cost_usd - rewritten, color: 'var(--frame)' },
+  ]);
 }

@@ -41,10 +41,11 @@ function rotChart(rot, full) {
     append(plot.root, [
       svg('path', { class: 'band', d: areaPath(xs, buckets.map((b) => y(b.low)), buckets.map((b) => y(b.high))) }),
       svg('path', { class: 'line', d: linePath(xs, buckets.map((b) => y(b.rate))) }),
+      full && caption(plot.left - 8, plot.bottom + 33, 'end', 'calls', 'small'),
       buckets.map((b, i) => [
         full && svg('line', { class: 'whisker', x1: xs[i], x2: xs[i], y1: y(b.low), y2: y(b.high) }),
         svg('circle', { class: b.calls < thin ? 'dot thin' : 'dot', cx: xs[i], cy: y(b.rate), r: full ? 4 : 3 }),
-        full && caption(xs[i], plot.bottom + 33, 'middle', (pitch > 52 ? 'n=' : '') + (pitch > 36 ? count(b.calls) : tokens(b.calls)), 'small'),
+        full && caption(xs[i], plot.bottom + 33, 'middle', pitch > 36 ? count(b.calls) : tokens(b.calls), 'small'),
       ]),
     ]);
     placeAxis(plot, buckets.map((b, i) => [xs[i] - pitch / 2, tokens(b.from_tokens)]));
@@ -59,15 +60,14 @@ function rotChart(rot, full) {
 /** @param {Page} page */
 function factorsSection({ result, text }) {
   const { factors } = result.factors, hasData = factors.some((f) => f.effect);
-  const untested = text.factor_names.filter((_, i) => !factors[i].effect);
   const reach = 10; // the scale runs from a tenth of the mistakes to ten times as many
   /** @param {number} ratio */
   const place = (ratio) => Math.min(Math.max(0.5 + Math.log(ratio) / Math.log(reach) / 2, 0), 1);
-  const rows = factors.map(({ effect, verdict, when, echoes }, i) => effect && h('tr', `factor ${verdictTone(verdict)}`,
+  const rows = factors.map(({ effect, verdict, when, echoes }, i) => h('tr', `factor ${verdictTone(verdict)}`,
     h('td', '', h('b', '', text.factor_names[i]), h('div', 'note', when, echoes && '; only echoes another factor')),
-    h('td', { class: 'forest', title: `95%: ${interval(effect)}` },
-      h('div', '', stretch(place(effect.low), place(effect.high), 'currentcolor'), h('u', { style: { left: extent(place(effect.ratio)) } }))),
-    h('td', 'number', h('b', '', times(effect.ratio)), h('div', 'note', verdict))));
+    h('td', { class: 'forest', title: effect ? `95%: ${interval(effect)}` : undefined },
+      effect && h('div', '', stretch(place(effect.low), place(effect.high), 'currentcolor'), h('u', { style: { left: extent(place(effect.ratio)) } }))),
+    h('td', 'number', effect && h('b', '', times(effect.ratio)), h('div', 'note', effect ? verdict : 'too little data'))));
   return card('factors',
     titleRow('What goes with mistakes', 'measured'),
     lede(text.factors, hasData),
@@ -75,7 +75,6 @@ function factorsSection({ result, text }) {
       h('table', 'factors',
         h('thead', '', h('tr', '', h('th', '', 'factor'), h('th', '', h('div', 'pair', h('span', '', 'fewer'), h('span', '', '1×'), h('span', '', 'more'))), h('th', 'number', 'ratio'))),
         h('tbody', '', rows)),
-      h('p', 'note foot', untested.length > 0 && `Too little data to compare: ${untested.join(', ')}. `,
-        'Lines are 95% intervals. Verdicts are corrected for the number of comparisons; intervals are not.'),
+      h('p', 'note foot', 'Lines are 95% intervals. Verdicts are corrected for the number of comparisons; intervals are not.'),
     ]);
 }

@@ -6,7 +6,7 @@ const summarySection = (page) => h('div', { id: 'summary' }, h('div', 'columns w
 
 /** @param {Page} page */
 function billCard({ result }) {
-  const { totals } = result;
+  const { totals } = result, unpriced = totals.unpriced_calls ?? 0, partial = unpriced > 0 && unpriced < totals.calls;
   const bands = result.content.bands.map((band, i) => ({ ...band, color: bandColor(i) })).filter((band) => band.cost_usd > 0);
   bands.sort((a, b) => b.cost_usd - a.cost_usd);
   /** @param {string} id @param {string} value @param {string} name */
@@ -14,17 +14,12 @@ function billCard({ result }) {
   return card('bill',
     titleRow('Spend', 'measured, at list prices'),
     h('div', 'bill',
-      h('h1', { id: 'total' }, cost(totals)),
+      h('h1', { id: 'total' }, partial ? [h('small', '', 'at least '), usd(totals.cost_usd)] : cost(totals)),
       h('dl', 'figures',
         figure('calls', count(totals.calls), 'calls'),
         figure('conversations', count(result.conversations), 'conversations'),
         figure('tokens', tokens(totals.input + totals.cache_read + totals.cache_write + totals.output), 'tokens'))),
-    bands.length > 0 && [
-      h('a', { class: 'strip', href: '#content', 'aria-label': 'Where it went' },
-        bands.map((band) => h('i', { title: `${band.name}: ${usd(band.cost_usd)}`, style: { 'flex-grow': String(100 * band.cost_usd / totals.cost_usd), background: band.color } }))),
-      h('ul', 'shares', bands.slice(0, 6).map((band) => h('li', '', swatch(band.color), h('span', '', band.name), h('b', '', percent(band.cost_usd / totals.cost_usd))))),
-      h('p', 'note', 'The split by what was carried is estimated.'),
-    ]);
+    bands.length > 0 && [shareStrip(bands), h('p', 'note', 'The split by what was carried is estimated.', partial && ` ${plural(unpriced, 'call')} had no price.`)]);
 }
 
 /** @param {Page} page */
