@@ -46,6 +46,9 @@ func UsageOf(sessions []*session.Session, root string) *Usage {
 }
 
 func (u *Usage) addTools(t *session.Thread) {
+	for name := range t.InvokedSkills {
+		u.Skills[name] = true
+	}
 	for i := range t.Tools {
 		tool := &t.Tools[i]
 		if !tool.Counted() {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ballast/ballast/internal/price"
 )
@@ -31,6 +32,10 @@ type Thread struct {
 	Tools       []Tool
 	Items       []Item
 	Compactions []Compaction
+
+	// Follows is the parent session's call that the first one goes on from, when the
+	// transcript holds no copy of it. It is derived on every run and never stored.
+	Follows *Call
 }
 
 // Usage is the tokens that were billed, by class.
@@ -141,6 +146,23 @@ type Item struct {
 	Chars  int32 // UTF-8 bytes of the text that the model saw
 	Images uint16
 	Kind   ItemKind
+}
+
+// InvokedSkill opens the label of an [Attachment] that is the text of a skill which
+// the user called by name, with no tool call. The name follows.
+const InvokedSkill = "skill text: "
+
+// InvokedSkills yields the skills that the user called by name, outside copied history.
+func (t *Thread) InvokedSkills(yield func(name string) bool) {
+	for i := range t.Items {
+		it := &t.Items[i]
+		if it.Kind != Attachment || int(it.At) < len(t.Calls) && t.Calls[it.At].Copied {
+			continue
+		}
+		if name, ok := strings.CutPrefix(it.Label, InvokedSkill); ok && !yield(name) {
+			return
+		}
+	}
 }
 
 // A Compaction is the point at which a context was replaced by a summary.

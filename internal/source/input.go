@@ -66,7 +66,7 @@ func (in *Input) Unknown(recordType string) {
 	if in.Notes.Unknown == nil {
 		in.Notes.Unknown = map[string]int{}
 	}
-	if recordType == "" || len(recordType) > longestName ||
+	if !isName(recordType) || len(recordType) > longestName ||
 		len(in.Notes.Unknown) >= mostTypes && in.Notes.Unknown[recordType] == 0 {
 		recordType = "(other)"
 	}

@@ -2,7 +2,9 @@ package source
 
 import (
 	"math"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ballast/ballast/internal/session"
 )
@@ -200,6 +202,43 @@ func (t *Thread) Prompt(text []byte, images int) {
 func (t *Thread) Item(kind session.ItemKind, label string, chars, images int) {
 	if chars > 0 || images > 0 {
 		t.add(session.Item{Kind: kind, Label: clip(label), Tool: session.NoTool, Chars: size(chars), Images: imageCount(images)}, nil)
+	}
+}
+
+// SkillText records the text of a skill that was loaded. Unless a tool call has just
+// asked for it, this is the only sign of the skill's use.
+func (t *Thread) SkillText(name string, chars int) {
+	label := "skill text"
+	justCalled := slices.ContainsFunc(t.ToolsOf(len(t.Calls)-1), func(tool session.Tool) bool { return tool.Kind == session.UseSkill })
+	if isName(name) && !justCalled {
+		label = session.InvokedSkill + name
+	}
+	t.Item(session.Attachment, label, chars, 0)
+}
+
+// isName reports whether text is short and plain enough to be a name, and not content.
+func isName(text string) bool {
+	const longest = 80
+	return text != "" && len(text) <= longest && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:/$", r)
+	})
+}
+
+// SetAside moves the latest call off the curve, when a later record shows what it was
+// for. A call that used tools was part of the work, and stays.
+func (t *Thread) SetAside(purpose string) {
+	last := len(t.Calls) - 1
+	if last < 0 || len(t.Tools) > 0 && int(t.Tools[len(t.Tools)-1].Call) >= last || t.CompactedAt(last+1) {
+		return
+	}
+	c, side := t.Calls[last], t.r.Side(purpose)
+	if _, seen := side.calls[c.ID]; !seen {
+		side.calls[c.ID], side.Calls = len(side.Calls), append(side.Calls, c)
+	}
+	delete(t.calls, c.ID)
+	t.Calls = t.Calls[:last]
+	for i := len(t.Items) - 1; i >= 0 && int(t.Items[i].At) > last; i-- {
+		t.Items[i].At = int32(last)
 	}
 }
 

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"cmp"
+	"strings"
 
 	"github.com/ballast/ballast/internal/jsonl"
 	"github.com/ballast/ballast/internal/session"
@@ -49,7 +50,9 @@ func (t *Thread) Tool(call int, use ToolUse) {
 		tool.Lines = session.Lines{From: int32(cmd.From), To: int32(cmd.To)}
 		target, use.Path = []byte(use.Command), cmd.Path
 	}
-	if use.Path != "" {
+	if isURL(use.Path) {
+		target = []byte(use.Path) // no label: it may hold a password, a token or a whole file
+	} else if use.Path != "" {
 		target = []byte(shell.Join(cmp.Or(use.Dir, t.r.Project), use.Path))
 		tool.Label = clip(t.r.Intern(target))
 	}
@@ -59,6 +62,12 @@ func (t *Thread) Tool(call int, use ToolUse) {
 	t.Tools = append(t.Tools, tool)
 	item := session.Item{Kind: session.ToolInput, Tool: int32(len(t.Tools) - 1), Chars: size(len(use.Name) + jsonl.Value(use.Input).TextLen())}
 	t.output(call, item, use.Input)
+}
+
+// isURL also knows one that was cleaned like a path, and tells its scheme from a drive.
+func isURL(path string) bool {
+	colon := strings.LastIndex(path, ":/")
+	return colon > 1 && path[colon-2] != '/' || strings.HasPrefix(path, "data:")
 }
 
 func kindOf(action shell.Action) session.ToolKind {

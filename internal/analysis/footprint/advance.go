@@ -123,7 +123,19 @@ func (p *Profiler) grow(previous, c *session.Call) {
 		share(p.arrivals, min(growth, believable(p.arrivals)))
 	}
 	p.arriveAll(p.arrivals)
-	p.push(piece{c.Context - p.height, noItem, Unexplained})
+	rest := piece{c.Context - p.height, noItem, Unexplained}
+	if rest.tokens > 0 && (p.browsedUnseen(p.call) || p.browsedUnseen(p.last)) {
+		rest.part = OtherResults
+	}
+	p.push(rest)
+}
+
+// browsedUnseen reports whether the server searched the web within a call. What it
+// found is in that call's prompt or the next one's, and in no transcript.
+func (p *Profiler) browsedUnseen(call int32) bool {
+	return p.t.Calls[call].WebSearches > 0 || slices.ContainsFunc(p.t.ToolsOf(int(call)), func(tool session.Tool) bool {
+		return tool.Kind == session.Web && tool.Outcome == session.Succeeded && tool.ResultLines == 0
+	})
 }
 
 func believable(pieces []piece) session.Tokens { return densest*sum(pieces) + reminderTokens }

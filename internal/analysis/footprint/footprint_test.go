@@ -287,3 +287,14 @@ func BenchmarkThread(b *testing.B) {
 		}
 	}
 }
+
+func TestGrowthAtAServersWebSearchIsItsResult(t *testing.T) {
+	var b builder
+	b.call(0, 10_000, 0, 0)
+	b.call(10_000, 0, 8_000, 0).WebSearches = 1
+	b.call(18_000, 0, 2_000, 0)
+	b.call(20_000, 0, 3_000, 0)
+	if mix := Of(&b.Thread).Contexts[3]; mix[OtherResults] != 10_000 || mix[Unexplained] != 3_000 {
+		t.Errorf("got %v", mix)
+	}
+}

@@ -46,6 +46,9 @@ func Uses(sessions []*session.Session, ofTools bool) map[Source]int {
 	uses := map[Source]int{}
 	for _, s := range sessions {
 		for _, t := range s.Threads {
+			for name := range t.InvokedSkills {
+				uses[Source{FromSkill, name}]++
+			}
 			for i := range t.Tools {
 				tool := &t.Tools[i]
 				if tool.Copied {

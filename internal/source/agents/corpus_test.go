@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -84,6 +85,16 @@ func TestVariablesMoveTheRoots(t *testing.T) {
 		if want := filepath.Join(dir, tt.below); !slices.Contains(roots, want) {
 			t.Errorf("with %s, %s searches %q and not %s", tt.variable, tt.agent, roots, want)
 		}
+	}
+}
+
+func TestRooCodesOwnStorageSettingIsFollowed(t *testing.T) {
+	home, moved := t.TempDir(), t.TempDir()
+	user := filepath.Join(home, ".config", "Code", "User")
+	check(t, os.MkdirAll(filepath.Join(user, "globalStorage", "rooveterinaryinc.roo-cline"), 0o700))
+	write(t, filepath.Join(user, "settings.json"), []byte("\ufeff// mine\r\n{\"roo-cline.customStoragePath\": "+strconv.Quote(moved)+",} // end"))
+	if roots := newReader().Importer("roo").Roots(homeEnv(home)); !slices.Contains(roots, filepath.Join(moved, "tasks")) {
+		t.Errorf("searches %q", roots)
 	}
 }
 

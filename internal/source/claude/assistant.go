@@ -10,6 +10,7 @@ import (
 )
 
 func (rd *reader) assistant(t *source.Thread, r *row, repeated bool) error {
+	rd.command = ""
 	// Synthetic rows are notices that the client wrote itself.
 	if string(r.model) == "<synthetic>" || repeated && len(r.requestID) == 0 {
 		return nil

@@ -19,6 +19,7 @@ type reader struct {
 	fileID  string                          // the session id, when the file's name is one
 	inline  map[session.Hash]*source.Thread // rows of unnamed subagents, by uuid
 	scratch []byte
+	command string // the slash command that the latest prompt was, until a row follows
 
 	// lastMessage is the message id of the latest call that had no request id, until
 	// a prompt follows. It is the whole of the log's State.
@@ -53,6 +54,9 @@ func read(in *source.Input) ([]*session.Log, error) {
 		return nil, err
 	}
 
+	if rd.command != "" {
+		in.NoResume()
+	}
 	rd.rec.ID = cmp.Or(rd.fileID, rd.rec.ID, stem(in.Path))
 	rd.rec.State = binary.LittleEndian.AppendUint64(nil, uint64(rd.lastMessage))
 	rd.labelSubagents()

@@ -15,7 +15,8 @@ func (rd *reader) user(t *source.Thread, r *row) {
 			images++
 		}
 	}
-	prompted := false
+	prompted, command := false, rd.command
+	rd.command = ""
 	for i := range r.blocks {
 		b := &r.blocks[i]
 		switch string(b.kind) {
@@ -26,11 +27,13 @@ func (rd *reader) user(t *source.Thread, r *row) {
 			switch label := injected(rd.scratch, r); {
 			case r.summary:
 				t.Item(session.Summary, "", len(rd.scratch), 0)
+			case command != "" && (label == "skill text" || label == "command text"):
+				t.SkillText(command, len(rd.scratch))
 			case label != "":
 				t.Item(session.Attachment, label, len(rd.scratch), 0)
 			default:
 				t.Prompt(rd.scratch, images)
-				images, prompted = 0, true
+				images, prompted, rd.command = 0, true, slashCommand(rd.scratch)
 			}
 		}
 	}
@@ -43,6 +46,16 @@ func (rd *reader) user(t *source.Thread, r *row) {
 			t.Label = "warmup"
 		}
 	}
+}
+
+// slashCommand returns the name of the command that a prompt is, if it is one.
+func slashCommand(text []byte) string {
+	if !bytes.HasPrefix(text, []byte("<command-")) {
+		return ""
+	}
+	_, rest, _ := bytes.Cut(text, []byte("<command-name>"))
+	name, _, _ := bytes.Cut(rest, []byte("</command-name>"))
+	return string(bytes.TrimPrefix(name, []byte("/")))
 }
 
 // injected says what kind of text the client put in a user row, or "" if a person

@@ -20,7 +20,7 @@ func Importer() *source.Importer {
 	return &source.Importer{
 		Agent:   "cline",
 		Name:    "Cline",
-		Version: 1,
+		Version: 2,
 		Roots:   roots,
 		Wants:   func(path string) bool { return strings.HasSuffix(path, messagesSuffix) || taskfolder.Wants(path) },
 		Recognize: func(path string, head []byte) bool {
@@ -31,7 +31,7 @@ func Importer() *source.Importer {
 			if taskfolder.Wants(path) {
 				return taskfolder.Companions(path)
 			}
-			return []string{manifestOf(path)}
+			return []string{manifestOf(path), compactionOf(path)}
 		},
 		Read: func(in *source.Input) ([]*session.Log, error) {
 			if taskfolder.Wants(in.Path) {
@@ -49,3 +49,7 @@ func roots(env config.Env) []string {
 }
 
 func manifestOf(path string) string { return strings.TrimSuffix(path, messagesSuffix) + ".json" }
+
+func compactionOf(path string) string {
+	return strings.TrimSuffix(path, messagesSuffix) + ".compaction.json"
+}

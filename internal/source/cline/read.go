@@ -18,6 +18,7 @@ type reader struct {
 	rec           *source.Recorder
 	thread        *source.Thread
 	model, branch string // from the manifest
+	replaced      int64  // how many messages are still to come that the latest compaction replaced
 }
 
 func read(in *source.Input) ([]*session.Log, error) {
@@ -41,7 +42,12 @@ func read(in *source.Input) ([]*session.Log, error) {
 		rd.thread.Label = role
 	}
 	rd.thread.Item(session.SystemPrompt, "", doc.Get("system_prompt").TextLen(), 0)
+	compaction, _ := source.ReadDocument(compactionOf(in.Path)) // most sessions have none
+	rd.replaced = compaction.Get("source_message_count").Int()
 	for m := range messages.Elements() {
+		if m.Get("metadata", "displayOnly").Bool() && !m.Get("metrics").Exists() {
+			continue // never sent
+		}
 		switch role := m.Get("role").Str(); role {
 		case "user":
 			rd.user(m)
@@ -52,8 +58,34 @@ func read(in *source.Input) ([]*session.Log, error) {
 		default:
 			in.Unknown(role)
 		}
+		if rd.replaced--; rd.replaced == 0 {
+			rd.compact(compaction)
+		}
 	}
 	return rd.rec.Finish(), nil
+}
+
+// compact records the latest compaction, and the context that it left. The client keeps
+// that beside the messages, which stay whole.
+func (rd *reader) compact(state jsonl.Value) {
+	t := rd.thread
+	c := session.Compaction{Time: field.Time(state.Get("updated_at"))}
+	if last := t.Last(); last != nil {
+		c.Before = last.Context
+	}
+	t.Compact(c)
+	for m := range state.Get("messages").Elements() {
+		t.Item(session.Summary, "", m.Get("content").TextLen(), 0)
+	}
+}
+
+// noteEarlierCompaction takes a context that halved for a compaction, if the session
+// has a later one on record: each overwrites the record of the one before.
+func (rd *reader) noteEarlierCompaction(m jsonl.Value, context session.Tokens) {
+	t := rd.thread
+	if last := t.Last(); rd.replaced > 0 && last != nil && context > 0 && context < last.Context/2 {
+		t.Compact(session.Compaction{Time: field.Time(m.Get("ts")), Before: last.Context})
+	}
 }
 
 func (rd *reader) user(m jsonl.Value) {
@@ -105,6 +137,13 @@ func result(block jsonl.Value) source.Result {
 
 // assistant records the usage last, since a turn may have it on its last message only.
 func (rd *reader) assistant(m jsonl.Value) error {
+	metrics := m.Get("metrics")
+	count := func(name string) session.Tokens { return field.Tokens(metrics.Get(name)) }
+	u := field.WithoutCache(session.Usage{
+		Input: count("inputTokens"), CacheRead: count("cacheReadTokens"), CacheWrite: count("cacheWriteTokens"), Output: count("outputTokens"),
+	})
+	rd.noteEarlierCompaction(m, u.Prompt())
+
 	t, content := rd.thread, m.Get("content")
 	if content.Kind() == '"' {
 		t.Reply(t.Next(), content.Bytes())
@@ -119,11 +158,6 @@ func (rd *reader) assistant(m jsonl.Value) error {
 			t.Tool(t.Next(), rd.toolUse(block))
 		}
 	}
-	metrics := m.Get("metrics")
-	count := func(name string) session.Tokens { return field.Tokens(metrics.Get(name)) }
-	u := field.WithoutCache(session.Usage{
-		Input: count("inputTokens"), CacheRead: count("cacheReadTokens"), CacheWrite: count("cacheWriteTokens"), Output: count("outputTokens"),
-	})
 	if u == (session.Usage{}) {
 		return nil
 	}

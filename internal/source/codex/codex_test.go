@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,6 +108,8 @@ func TestToolKindsAndTargets(t *testing.T) {
 	for _, tt := range []struct{ name, input, want string }{
 		{"exec_command", `{"cmd":"sed -n '5,9p' a.go","workdir":"sub"}`, "read /p/sub/a.go"},
 		{"exec_command", `{"cmd":"rg x"}`, "search "},
+		{"exec_command", `{"cmd":"cat https://me:secret@host/a"}`, "read "},
+		{"view_image", `{"path":"data:image/png;base64,AAAA"}`, "read "},
 		{"exec_command", `{"cmd":"cat /s/review/SKILL.md"}`, "skill gh:review"},
 		{"exec_command", `{"cmd":"cat /s/mine/SKILL.md"}`, "read /s/mine/SKILL.md"},
 		{"shell", `{"command":["cat","my file"]}`, "read /p/my file"},
@@ -214,5 +217,39 @@ func BenchmarkRead(b *testing.B) {
 		for _, c := range search.Candidates {
 			r.Read(c.Path)
 		}
+	}
+}
+
+func TestTheSummarisingCallIsOnNoCurve(t *testing.T) {
+	summary, tool := message("assistant", "so far"), call("c", "exec_command", "{}")
+	compacted := func(fields string) string { return line("compacted", "%s", fields) }
+	for name, tt := range map[string]struct {
+		lines []string
+		want  string
+	}{
+		"named":              {[]string{record("a", 10), summary, record("b", 20), compacted(`"compaction_response_id":"b"`), record("c", 5)}, "[[10 5] [20]]"},
+		"named but missing":  {[]string{record("a", 10), compacted(`"compaction_response_id":"b"`), record("c", 5)}, "[[10 5]]"},
+		"older, written out": {[]string{count(10, 10), summary, count(30, 20), compacted(`"message":"so far"`), compacted(`"message":"so far"`)}, "[[10] [20]]"},
+		"older, on a server": {[]string{count(10, 10), compacted(`"message":""`), count(15, 5)}, "[[10 5]]"},
+		"older, at work":     {[]string{tool, count(10, 10), compacted(`"message":"so far"`)}, "[[10]]"},
+	} {
+		l := readLines(t, "s", tt.lines...)
+		got := make([][]session.Tokens, len(l.Threads))
+		for i, thread := range l.Threads {
+			for _, c := range thread.Calls {
+				got[i] = append(got[i], c.Input)
+			}
+		}
+		if at := l.Threads[0].Compactions; fmt.Sprint(got) != tt.want || len(at) != 1 || at[0].At != 1 {
+			t.Errorf("%s: got %v with compactions %v, want %s", name, got, at, tt.want)
+		}
+	}
+}
+
+func TestAMentionedSkillIsUsed(t *testing.T) {
+	l := readLines(t, "s", message("user", "<skill>\n<name>gh:review</name>\nRead it.\n</skill>"),
+		message("user", "<skill>\nno name, only words\n</skill>"), count(10, 10))
+	if got := slices.Collect(l.Threads[0].InvokedSkills); !slices.Equal(got, []string{"gh:review"}) {
+		t.Errorf("got %q", got)
 	}
 }

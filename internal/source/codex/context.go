@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ballast/ballast/internal/jsonl"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/shell"
+	"github.com/ballast/ballast/internal/source"
 )
 
 // item records a response item. Of one that was handed down by a parent thread or kept
@@ -94,7 +96,9 @@ func (rd *reader) injected(text []byte, instructions bool) bool {
 	case tag == "skills_instructions":
 		t.Item(session.Attachment, "skills instructions", len(text)-rd.skills(text), 0)
 	case tag == "skill":
-		t.Item(session.Attachment, "skill text", len(text), 0)
+		_, rest, _ := bytes.Cut(text, []byte("<name>"))
+		name, _, _ := bytes.Cut(rest, []byte("</name>"))
+		t.SkillText(string(name), len(text))
 	case instructions && rd.isSystemPrompt(text): // the header has it too
 	case instructions:
 		t.Item(session.Attachment, rd.label(tag, "instructions"), len(text), 0)
@@ -179,8 +183,7 @@ func (rd *reader) definitions(tools jsonl.Value, namespace string) {
 // mostTools is more than any provider accepts in one request.
 const mostTools = 1000
 
-// compacted records a compaction, and the context that it left. The summarising call
-// stays on the thread, since it was sent all of it.
+// compacted records a compaction, and the context that it left.
 func (rd *reader) compacted(r *row) {
 	t := rd.thread()
 	c := session.Compaction{Time: session.MillisOf(r.timestamp.Time())}
@@ -188,7 +191,9 @@ func (rd *reader) compacted(r *row) {
 		return // written twice
 	}
 	if last := t.Last(); last != nil {
-		c.Before = last.Context
+		if c.Before = last.Context; rd.wroteSummary(last, r) {
+			t.SetAside(source.PurposeCompaction)
+		}
 	}
 	// The trigger is not recorded, but /compact is a turn of its own with no prompt.
 	c.Auto = rd.Prompted || rd.Window > 0 && c.Before >= rd.Window*9/10
@@ -201,4 +206,15 @@ func (rd *reader) compacted(r *row) {
 			rd.item(&it, true)
 		}
 	}
+}
+
+// wroteSummary reports whether a call is the one behind a compacted line. Newer clients
+// name it. In older ones a summary in plain text came from the call just before, while
+// an encrypted one was made on the server, by a call that is not recorded.
+func (rd *reader) wroteSummary(c *session.Call, r *row) bool {
+	if len(r.responseID) > 0 {
+		return c.ID == source.ID(rd.turnKey(), string(r.responseID)) || string(r.responseID) == "REDACTED"
+	}
+	const moment = 5 * time.Second
+	return r.message.TextLen() > 0 && session.MillisOf(r.timestamp.Time()).Sub(c.Time) < moment
 }

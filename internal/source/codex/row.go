@@ -94,7 +94,7 @@ func (it *item) parse(s *jsonl.Scanner) {
 			it.callID = s.Bytes()
 		case "turn_id":
 			it.turnID = s.Bytes()
-		case "response_id":
+		case "response_id", "compaction_response_id":
 			it.responseID = s.Bytes()
 		case "name":
 			it.name = s.Bytes()

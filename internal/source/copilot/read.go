@@ -116,7 +116,7 @@ func (rd *reader) apply(e event) error {
 	case "system.notification":
 		rd.thread(e).Item(session.Attachment, "task notification", e.data.Get("content").TextLen(), 0)
 	case "skill.invoked":
-		rd.thread(e).Item(session.Attachment, "skill text", e.data.Get("content").TextLen(), 0)
+		rd.thread(e).SkillText(e.data.Get("name").Str(), e.data.Get("content").TextLen())
 	case "user.message":
 		t, typed := rd.thread(e), e.data.Get("content").Bytes()
 		t.Prompt(typed, 0)

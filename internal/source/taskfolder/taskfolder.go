@@ -8,13 +8,18 @@ package taskfolder
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/ballast/ballast/internal/config"
+	"github.com/ballast/ballast/internal/jsonl"
+	"github.com/ballast/ballast/internal/source"
 	"github.com/ballast/ballast/internal/source/field"
 )
 
@@ -54,19 +59,41 @@ func (x Extension) Roots(env config.Env) []string {
 	}
 	roots := []string{tasks(field.Under(cmp.Or(bases[runtime.GOOS], bases["linux"]), "Code"))}
 	for _, editor := range editors {
-		if _, err := os.Stat(tasks(editor)); err == nil {
-			roots = append(roots, tasks(editor))
+		if _, err := os.Stat(filepath.Dir(tasks(editor))); err == nil {
+			roots = append(append(roots, tasks(editor)), x.customRoots(editor)...)
 		}
 	}
 	slices.Sort(roots)
 	return slices.Compact(roots)
 }
 
+// customRoots returns where an editor's settings tell Roo Code to keep its tasks.
+func (x Extension) customRoots(editor string) (roots []string) {
+	if x != Roo {
+		return nil
+	}
+	for _, scope := range [...]string{"User", "Machine"} {
+		f, err := source.Open(filepath.Join(editor, scope, "settings.json"))
+		if err != nil {
+			continue
+		}
+		// Settings that the editor could not read move nothing, so errors do not matter.
+		const largest = 4 << 20
+		data, _ := io.ReadAll(io.LimitReader(f, largest))
+		_ = f.Close()
+		data, _ = hujson.Standardize(append(jsonl.Trim(data), '\n'))
+		if dir := jsonl.Value(data).Get("roo-cline.customStoragePath").Str(); filepath.IsAbs(dir) {
+			roots = append(roots, filepath.Join(dir, "tasks"))
+		}
+	}
+	return roots
+}
+
 // Wants reports whether a file is the one that stands for its task.
 func Wants(path string) bool { return filepath.Base(path) == eventsFile }
 
 // Recognize goes by the folder above tasks. For a task that was moved, it goes by a
-// field that only the forks write.
+// field or a file that only the forks write.
 func (x Extension) Recognize(path string, head []byte) bool {
 	if !Wants(path) {
 		return false
@@ -75,6 +102,9 @@ func (x Extension) Recognize(path string, head []byte) bool {
 	case owner == Cline, owner == Roo, owner == Kilo:
 		return x == owner
 	case strings.Contains(string(head), "apiProtocol"):
+		return x == Roo
+	}
+	if _, err := os.Stat(beside(path, itemFile)); err == nil {
 		return x == Roo
 	}
 	return x == Cline
