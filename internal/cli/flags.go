@@ -32,7 +32,7 @@ func addScopeFlags(cmd *cobra.Command, defaultDays int) *query.Scope {
 	f.BoolVar(&s.All, "all", false, "all history")
 	f.StringVar(&s.Project, "project", "", "only projects whose path contains `TEXT`; . for this one")
 	f.StringVar(&s.Agent, "agent", "", "only this `AGENT`, such as claude or codex")
-	f.StringVar(&s.Model, "model", "", "only models whose id contains `TEXT`")
+	f.StringVar(&s.Model, "model", "", "only the model with this id, or else those whose id contains `TEXT`")
 	f.StringVar(&s.Timezone, "timezone", "", "the `ZONE` that days are counted in (default local)")
 	f.BoolVar(&s.Demo, "demo", false, "use a built-in, made-up history")
 	return s

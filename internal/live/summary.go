@@ -2,9 +2,11 @@ package live
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/ballast/ballast/internal/config"
 	"github.com/ballast/ballast/internal/price"
 	"github.com/ballast/ballast/internal/session"
 )
@@ -109,6 +111,10 @@ func appendAutoShares(shares []float64, t *session.Thread) []float64 {
 func (s *Store) loadProfile() *Profile {
 	return cmp.Or(load[Profile](s, s.path("profile")), &Profile{})
 }
+
+// ForgetProfile removes the profile, which names transcripts. The next detached run
+// learns it again.
+func ForgetProfile(dirs config.Dirs) error { return os.RemoveAll((&Store{Dirs: dirs}).path("profile")) }
 
 // SaveProfile replaces the profile.
 func (s *Store) SaveProfile(p *Profile) error { return save(s.path("profile"), p) }

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ballast/ballast/internal/calibration"
 	"github.com/ballast/ballast/internal/ledger"
+	"github.com/ballast/ballast/internal/live"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/units"
 )
@@ -146,7 +148,8 @@ func (d *Data) forget(ctx context.Context, plan ledger.Forgetting, touched []*se
 	if err := errors.Join(l.Forget(ctx, plan), l.Close()); err != nil {
 		return err
 	}
-	var errs []error
+	// What was learned from the history is learned again from what is left of it.
+	errs := []error{live.ForgetProfile(d.Dirs), os.RemoveAll(calibration.Path(d.Dirs.Cache))}
 	for _, s := range touched {
 		errs = append(errs, os.RemoveAll(d.Dirs.Session(s.Agent, s.ID)))
 	}

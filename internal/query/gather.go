@@ -145,6 +145,9 @@ func (d *Data) findSession(name string, f *filter) (*session.Session, error) {
 			found = append(found, s)
 		}
 	}
+	if own := slices.DeleteFunc(slices.Clone(found), func(s *session.Session) bool { return s.Path != path }); len(own) > 0 {
+		found = own // another's id may merely be part of the file's name
+	}
 	switch {
 	case len(found) == 1:
 		return found[0], nil

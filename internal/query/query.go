@@ -117,6 +117,7 @@ func (d *Data) load(ctx context.Context, scope Scope) error {
 		}
 		f.session, f.wholeChain = d.Session, scope.WholeChain
 	}
+	f.wholeModel = f.model != "" && usesModel(d.Whole, f.model)
 	d.History = d.Whole.Narrow(f.keep)
 	d.describeCoverage(scope, f)
 	return nil

@@ -59,6 +59,7 @@ type filter struct {
 	ownPerson, ownMachine string // what the sessions that name neither go by
 	session               *session.Session
 	wholeChain            bool
+	wholeModel            bool // so that claude-opus-5 does not take claude-opus-5-5 with it
 
 	lastSession *session.Session // keep's verdict on a session is worked out once
 	lastVerdict bool
@@ -194,5 +195,19 @@ func (f *filter) keep(s *session.Session, c *session.Call) bool {
 	return f.lastVerdict &&
 		(f.since == 0 || c.Time >= f.since) &&
 		(f.until == 0 || c.Time != 0 && c.Time < f.until) &&
-		(f.model == "" || strings.Contains(strings.ToLower(c.Model), f.model) || c.Price != nil && c.Price.ID == f.model)
+		(f.model == "" || c.Price != nil && c.Price.ID == f.model || !f.wholeModel && strings.Contains(strings.ToLower(c.Model), f.model))
+}
+
+// usesModel reports whether a listed model's id is that of some call.
+func usesModel(h *session.History, id string) bool {
+	for _, s := range h.Sessions {
+		for _, t := range s.Threads {
+			for i := range t.Calls {
+				if model := t.Calls[i].Price; model != nil && model.ID == id {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }

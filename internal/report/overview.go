@@ -87,6 +87,10 @@ func ranking(d *doc.Doc, r *query.OverviewResult, heavy []*query.Conversation, t
 	if len(light) > 0 {
 		d.Line(doc.Faint.Span("%s graded A or B: %s.", units.Count(len(light)), units.USD(costOf(light))))
 	}
+	short := slices.DeleteFunc(slices.Clone(r.Sessions), func(c *query.Conversation) bool { return c.Grade != nil })
+	if len(short) < len(r.Sessions) && costOf(short) > 0 {
+		d.Line(doc.Faint.Span("%s not graded: %s.", units.Count(len(short)), units.USD(costOf(short))))
+	}
 }
 
 func costOf(conversations []*query.Conversation) (usd float64) {
@@ -197,8 +201,12 @@ func ProjectTable(projects []query.Project) *doc.Table {
 		if p.UnpricedCalls == p.Calls {
 			boot, replay = doc.Unknown("-"), doc.Unknown("-")
 		}
+		floor := doc.Tokens(p.BootFloorTokens)
+		if p.Boots == 0 {
+			floor = doc.Unknown("-")
+		}
 		t.Add(doc.String(p.Name), doc.Count(p.Boots), gradeCell(p.WorstGrade), gradeCell(p.MeanGrade),
-			doc.Tokens(p.BootFloorTokens), boot, replay, costCell(p.Totals))
+			floor, boot, replay, costCell(p.Totals))
 	}
 	return t
 }

@@ -47,8 +47,12 @@ func drifted(d *doc.Doc, agents []query.Drift) {
 func nothingInScope(d *doc.Doc, c *query.Coverage) {
 	if o := c.Outside; o != nil {
 		d.Line(doc.Strong.Span("No calls match%s.", window(c)))
-		d.Line(doc.Plain.Span("The history has %s, %s. To see them, loosen the filters or add ",
-			units.Plural(o.Sessions, "session"), days(o.First, o.Last)), doc.Accent.Span("--all"), doc.Plain.Span("."))
+		has := doc.Plain.Span("The history has %s, %s. To see them, loosen the filters", units.Plural(o.Sessions, "session"), days(o.First, o.Last))
+		if c.Since.IsZero() {
+			d.Line(has, doc.Plain.Span("."))
+		} else {
+			d.Line(has, doc.Plain.Span(" or use "), doc.Accent.Span("--all"), doc.Plain.Span("."))
+		}
 		return
 	}
 	if c.Database != nil {

@@ -21,6 +21,9 @@ func Assemble(logs []*Log) *History {
 	}
 	slices.SortStableFunc(h.Sessions, func(a, b *Session) int { return cmp.Compare(a.Start, b.Start) })
 	h.Chains = chainsOf(h.Sessions)
+	for _, s := range h.Sessions {
+		s.Main.Follows = s.callBefore()
+	}
 	return h
 }
 
@@ -109,12 +112,13 @@ func (g *group) join() *Session {
 	if parts[0].Role != Main {
 		s.Threads = append(s.Threads, &Thread{})
 	}
-	for _, t := range parts {
-		if n := len(s.Threads); n > 0 && s.Threads[n-1].ID == t.ID {
-			s.Threads[n-1].absorb(t)
-		} else {
-			s.Threads = append(s.Threads, t)
+	for len(parts) > 0 {
+		t, n := parts[0], 1
+		for n < len(parts) && parts[n].ID == t.ID {
+			n++
 		}
+		t.absorb(parts[1:n])
+		s.Threads, parts = append(s.Threads, t), parts[n:]
 	}
 	s.Main = s.Threads[0]
 	g.session = s

@@ -1,6 +1,9 @@
 package session
 
-import "cmp"
+import (
+	"cmp"
+	"sort"
+)
 
 // UnknownParent is [Session.MissingParent] when the transcript points at a record
 // that was not found, and so names no session.
@@ -41,6 +44,19 @@ func linkParents(groups []*group, copiedFrom map[*Session]*Session) {
 			s.MissingParent = l.Parent
 		}
 	}
+}
+
+// callBefore finds [Thread.Follows]. The parent may have gone on after a fork.
+func (s *Session) callBefore() *Call {
+	if s.Parent == nil || len(s.Main.Calls) == 0 || s.Main.Calls[0].Copied {
+		return nil
+	}
+	calls, start := s.Parent.Main.Calls, s.Main.Calls[0].Time
+	n := sort.Search(len(calls), func(i int) bool { return start != 0 && calls[i].Time > start })
+	if n == 0 {
+		return nil
+	}
+	return &calls[n-1]
 }
 
 // shortestOther picks the likely original among the sessions that hold a record.

@@ -5,21 +5,23 @@ import (
 	"slices"
 )
 
-// absorb appends what another account of the same thread adds: the calls that t
-// lacks, with their tool calls and the items around them.
-func (t *Thread) absorb(other *Thread) {
-	t.Label = cmp.Or(t.Label, other.Label)
-	known := make(map[Hash]int, len(t.Calls))
-	for i := range t.Calls {
-		known[t.Calls[i].ID] = i
-	}
-	t.appendCalls(other, func(i int) bool {
-		j, dup := known[other.Calls[i].ID]
-		if dup {
-			t.complete(j, other, i)
+// absorb appends what other accounts of the same thread add: the calls that t lacks,
+// with their tool calls and the items around them.
+func (t *Thread) absorb(others []*Thread) {
+	known, indexed := map[Hash]int{}, 0
+	for _, other := range others {
+		t.Label = cmp.Or(t.Label, other.Label)
+		for ; indexed < len(t.Calls); indexed++ {
+			known[t.Calls[indexed].ID] = indexed
 		}
-		return !dup
-	})
+		t.appendCalls(other, func(i int) bool {
+			j, dup := known[other.Calls[i].ID]
+			if dup {
+				t.complete(j, other, i)
+			}
+			return !dup
+		})
+	}
 }
 
 // appendCalls appends the wanted calls of another thread, with their tool calls and

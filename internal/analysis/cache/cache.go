@@ -39,6 +39,7 @@ type Rewrite struct {
 	Cause    Cause
 	Gap      time.Duration // since the call before; 0 if unknown
 	Lifetime time.Duration
+	Implicit bool // the provider caches unasked, so the lifetime is a typical one and no setting
 	Tokens   session.Tokens
 	CostUSD  float64
 	// AvoidableUSD is the cost less that of reading the same tokens. It is zero for
@@ -54,8 +55,11 @@ func Rewrites(t *session.Thread) iter.Seq[Rewrite] {
 		}
 		lifetime := Short
 		var writes, reads bool // seen so far
-		for i := 1; i < len(t.Calls); i++ {
-			prev, c := &t.Calls[i-1], &t.Calls[i]
+		for i := range t.Calls {
+			prev, c := callBefore(t, i), &t.Calls[i]
+			if prev == nil {
+				continue
+			}
 			lifetime = LifetimeAfter(prev, lifetime)
 			writes, reads = writes || prev.CacheWrite > 0, reads || prev.CacheRead > 0
 
@@ -67,7 +71,7 @@ func Rewrites(t *session.Thread) iter.Seq[Rewrite] {
 			if tokens < smallest || !c.Counted() {
 				continue
 			}
-			r := Rewrite{Call: i, Lifetime: lifetime, Tokens: tokens}
+			r := Rewrite{Call: i, Lifetime: lifetime, Implicit: !writes, Tokens: tokens}
 			if prev.Time != 0 {
 				r.Gap = max(c.Time.Sub(prev.Time), 0)
 			}
@@ -92,8 +96,15 @@ func LifetimeAfter(c *session.Call, before time.Duration) time.Duration {
 	return before
 }
 
+func callBefore(t *session.Thread, i int) *session.Call {
+	if i == 0 {
+		return t.Follows
+	}
+	return &t.Calls[i-1]
+}
+
 func causeOf(t *session.Thread, r Rewrite) Cause {
-	prev, c := &t.Calls[r.Call-1], &t.Calls[r.Call]
+	prev, c := callBefore(t, r.Call), &t.Calls[r.Call]
 	switch {
 	case t.CompactedAt(r.Call):
 		return Compaction

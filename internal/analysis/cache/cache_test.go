@@ -57,3 +57,15 @@ func TestRewrites(t *testing.T) {
 		}
 	}
 }
+
+func TestAContinuationRewritesWhatItsParentCached(t *testing.T) {
+	logOf := func(id, parent string, n session.Hash, at time.Duration) *session.Log {
+		c := session.Call{ID: n, Time: session.Millis(at.Milliseconds()), Usage: session.Usage{CacheWrite: 90_000}, Context: 90_000}
+		return &session.Log{Origin: session.Origin{ID: id}, Parent: parent, Threads: []*session.Thread{{Calls: []session.Call{c}}}}
+	}
+	h := session.Assemble([]*session.Log{logOf("a", "", 1, time.Hour), logOf("b", "a", 2, 3*time.Hour)})
+	got := slices.Collect(Rewrites(h.Sessions[1].Main))
+	if len(got) != 1 || got[0].Cause != Idle || got[0].Tokens != 90_000 || got[0].Gap != 2*time.Hour {
+		t.Errorf("got %+v", got)
+	}
+}

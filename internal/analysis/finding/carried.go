@@ -74,7 +74,7 @@ func carried(c *grade.Conversation) (found []Finding) {
 			ID: "dead_weight", Title: "Dead weight", CostUSD: total.usd, Basis: estimated,
 			Evidence: fmt.Sprintf("outputs carried after their target's last use; the largest is %s, %s tokens for %s more (%s).",
 				top.name(), units.Tokens(top.tokens), units.Plural(top.tokenCalls/int64(top.tokens), "call"), units.USD(top.usd)),
-			Suggestion: "Read slices, not whole files; ballast evict shows what could go.",
+			Suggestion: lighten(top.tool.Kind, c.Head.Agent),
 		})
 	}
 	if all, total := repeated.ranked(); len(all) > 0 {
@@ -86,6 +86,25 @@ func carried(c *grade.Conversation) (found []Finding) {
 		})
 	}
 	return found
+}
+
+// lighten says how to carry less of one kind of output.
+func lighten(kind session.ToolKind, agent string) string {
+	var how string
+	switch kind {
+	case session.Read:
+		how = "Read slices, not whole files"
+	case session.Search:
+		how = "Search narrowly, and list files before lines"
+	case session.Shell:
+		how = "Use quiet flags, or pipe long output through tail"
+	default:
+		how = "Give bulky look-ups to a subagent"
+	}
+	if agent == "claude" { // no other agent's transcript can be edited
+		how += "; ballast evict shows what could go"
+	}
+	return how + "."
 }
 
 // addDeadWeight adds each output's stay after the last tool call on its target, at the

@@ -77,3 +77,17 @@ func TestNothingIsInvented(t *testing.T) {
 		}
 	}
 }
+
+func TestSuggestionsFitTheAgent(t *testing.T) {
+	if got := findingsOf(t, "a")["dead_weight"].Suggestion; got != "Read slices, not whole files." {
+		t.Errorf("dead weight: %s", got)
+	}
+	call := func(id session.Hash, at session.Millis, read session.Tokens) session.Call {
+		return session.Call{ID: id, Time: at, Model: "gpt-5.5", Usage: session.Usage{CacheRead: read, Input: 90_000 - read}, Context: 90_000}
+	}
+	h := session.Assemble([]*session.Log{{Threads: []*session.Thread{{Calls: []session.Call{call(1, 1, 80_000), call(2, 20*60_000, 0)}}}}})
+	h.Price(price.List(), 0)
+	if f, ok := rewrites(grade.OfChain(h.Chains[0])); !ok || strings.Contains(f.Suggestion, "one-hour") || strings.Contains(f.Evidence, "5m") {
+		t.Errorf("a provider with no choice of lifetime: %+v", f)
+	}
+}

@@ -32,7 +32,9 @@ func rewrites(c *grade.Conversation) (Finding, bool) {
 	case cache.Idle:
 		why = fmt.Sprintf("idle %s, past the %s cache", units.Duration(worst.Gap), units.Duration(worst.Lifetime))
 		f.Suggestion = "Compact before a long break, or start afresh after one."
-		if worst.Gap < time.Hour {
+		if worst.Implicit {
+			why = "idle " + units.Duration(worst.Gap)
+		} else if worst.Gap < time.Hour {
 			f.Suggestion = "The one-hour cache would have outlived that break; ballast whatif --cache-ttl 1h prices it."
 		}
 	case cache.ModelSwitch:

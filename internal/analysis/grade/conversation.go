@@ -52,8 +52,15 @@ func UpTo(head *session.Session) *Conversation {
 }
 
 // joint returns how much of the curve so far comes before session i's own record of
-// it: all if that copied nothing, else what precedes its first copy.
+// it: up to the call that it follows if it copied nothing, else what precedes its first copy.
 func (c *Conversation) joint(i int) int {
+	if follows := c.Sessions[i].Main.Follows; follows != nil {
+		for at, call := range slices.Backward(c.Curve) {
+			if call == follows {
+				return at + 1
+			}
+		}
+	}
 	if calls := c.Sessions[i].Main.Calls; len(calls) > 0 && calls[0].Copied {
 		if at := slices.IndexFunc(c.Curve, func(have *session.Call) bool { return have.ID == calls[0].ID }); at >= 0 {
 			return at

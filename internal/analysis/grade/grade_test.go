@@ -65,6 +65,15 @@ func TestAChainHasOneCurve(t *testing.T) {
 	child := logOf("b", 13, flat(13, 50_000))
 	child.Parent = "a"
 	pointed := conversationOf(logOf("a", 1, flat(12, 50_000)), child)
+	fork := logOf("b", 101, flat(13, 50_000))
+	fork.Parent = "a"
+	parent := logOf("a", 1, flat(15, 50_000))
+	for i := 12; i < 15; i++ {
+		parent.Threads[0].Calls[i].Time = 105 // after the fork began
+	}
+	if c := conversationOf(parent, fork); len(c.Curve) != 25 || c.Totals().Calls != 28 {
+		t.Errorf("a fork has %d calls on its curve, of %d", len(c.Curve), c.Totals().Calls)
+	}
 	for name, c := range map[string]*Conversation{"copied": copied, "pointed": pointed} {
 		if len(c.Curve) != 25 || c.Head.ID != "b" || c.Totals().Calls != 25 || c.Mark(MinCalls).Last10 != 50_000 {
 			t.Errorf("%s: %d calls on the curve to %s, %+v", name, len(c.Curve), c.Head.ID, c.Mark(MinCalls))
