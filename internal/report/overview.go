@@ -34,8 +34,9 @@ func Overview(r *query.OverviewResult, top int) *doc.Doc {
 			NotShared(d, "Findings, cache rewrites and advice")
 			return
 		}
+		suggested := map[string]bool{}
 		for _, c := range heavy[:min(Explained, top, len(heavy))] {
-			explanation(d, c)
+			explanation(d, c, suggested)
 		}
 		rewriteCauses(d, r)
 		if r.Totals.CostUSD > 0 {
@@ -138,12 +139,17 @@ func dateCell(t time.Time) doc.Cell {
 	return doc.String(t.Format(time.DateOnly))
 }
 
-func explanation(d *doc.Doc, c *query.Conversation) {
+// explanation gives a conversation's largest findings, without repeating a suggestion.
+func explanation(d *doc.Doc, c *query.Conversation, suggested map[string]bool) {
 	const most = 3
 	d.Add(doc.Gap{})
 	d.Line(gradeTone(c.Mark).Span("%s", c.Mark), doc.Strong.Span(" %s %s", ShortID(c.ID), BaseName(c.Project)),
 		doc.Faint.Span("  all of it: "), doc.Accent.Span("ballast show %s", ShortID(c.ID)))
 	for _, f := range c.Findings[:min(most, len(c.Findings))] {
+		if suggested[f.Suggestion] {
+			f.Suggestion = ""
+		}
+		suggested[f.Suggestion] = true
 		findingItem(d, f)
 	}
 }
