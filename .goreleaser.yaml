@@ -7,7 +7,10 @@ before:
 
 builds:
   - main: ./cmd/ballast
-    env: [CGO_ENABLED=0]
+    env:
+      - CGO_ENABLED=0
+      # The standard library is linked in, so releases take a Go with its security fixes.
+      - GOTOOLCHAIN=go1.27.3
     flags: [-trimpath]
     ldflags: ["-s -w -X github.com/ballast/ballast/internal/cli.version={{ .Version }}"]
     goos: [linux, darwin, windows]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs govulncheck. Unless VULNDB names a database, it uses the reports in the
-# golang.org/x/vulndb module at the version below, which needs only the module proxy.
+# Runs govulncheck, with the Go that releases are built with. Unless VULNDB names a
+# database, it uses the reports in the golang.org/x/vulndb module at the version below.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -9,4 +9,5 @@ if [ -z "${VULNDB:-}" ]; then
 	(cd / && go mod download "$reports")
 	VULNDB=file://$(go env GOMODCACHE)/$reports/data/osv
 fi
-go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 -db "$VULNDB" ./cmd/ballast
+GOTOOLCHAIN=$(sed -n 's/.*- GOTOOLCHAIN=//p' .goreleaser.yaml) \
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 -db "$VULNDB" ./cmd/ballast
