@@ -19,7 +19,9 @@ func (a *App) installCommand() *cobra.Command {
 diff and writes nothing without --apply; then it changes every file or none.
 Your own entries and formatting stay as they are.
 
-The parts are ` + strings.Join(install.Parts(), ", ") + ".",
+The parts are ` + strings.Join(install.Parts(), ", ") + `. The last is installed only
+when named: deny rules for noise and secrets, a terse output style, an explorer
+subagent on a cheap model and a short block in CLAUDE.md.`,
 		Example: `  ballast install
   ballast install --global --apply
   ballast install statusline --statusline wrap --apply

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,7 @@ SESSION is an id prefix, a transcript's path or last. For a path, the rest of
 the chain is looked for in the same folder.`,
 		Example: `  ballast show last
   ballast show 6b6f4218
+  ballast show last --handoff
   ballast show last --demo`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || args[0] == "" {
@@ -32,9 +34,13 @@ the chain is looked for in the same folder.`,
 	scope := addScopeFlags(cmd, 0)
 	addWindowFlag(cmd, scope)
 	g := addGradingFlags(cmd, "cache rewrites")
+	handoff := cmd.Flags().Bool("handoff", false, "print only its goal, changed files, failing commands and to-dos")
 	out := addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scope.Session, scope.Paths = args[0], args[1:]
+		if *handoff {
+			return a.handoff(cmd.Context(), *scope, out)
+		}
 		return a.show(cmd.Context(), *scope, g, out)
 	}
 	return cmd
@@ -49,4 +55,19 @@ func (a *App) show(ctx context.Context, scope query.Scope, g *grading, out *outp
 	defer data.Close()
 	result := query.Show(data, g.shortest())
 	return a.print(out, result, func() *doc.Doc { return report.Show(result, g.rows()) })
+}
+
+func (a *App) handoff(ctx context.Context, scope query.Scope, out *output) error {
+	data, err := a.load(ctx, scope)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	result, err := query.Handoff(data)
+	if err != nil {
+		return err
+	}
+	return a.print(out, result, func() *doc.Doc {
+		return &doc.Doc{Blocks: []doc.Block{doc.Code(strings.Split(strings.TrimSpace(result.Markdown()), "\n"))}}
+	})
 }

@@ -62,7 +62,7 @@ func New(t testing.TB, api *mockapi.Server) *Client {
 		"PATH=/usr/bin:/bin", "SHELL=/bin/bash", "HOME=" + home, "CLAUDE_CONFIG_DIR=" + c.ConfigDir,
 		"TMPDIR=" + tmp, "CLAUDE_CODE_TMPDIR=" + tmp, "XDG_RUNTIME_DIR=" + tmp,
 		"ANTHROPIC_API_KEY=" + mockapi.Key, "ANTHROPIC_BASE_URL=" + api.URL,
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "BALLAST_MANAGED_SETTINGS=" + home,
 	}
 	return c
 }

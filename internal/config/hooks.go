@@ -1,6 +1,17 @@
 package config
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// docs/savings.md has the backtest that these come from.
+const (
+	defaultBigFileLines = 400
+	defaultHoldout      = 0.1
+)
 
 // Hooks is the settings of the interventions. Each is on unless switched off.
 type Hooks struct {
@@ -11,18 +22,8 @@ type Hooks struct {
 	Reducers    *bool `toml:"reducers"`
 	Memory      *bool `toml:"memory"`
 
-	// BigFileLines is the length from which a whole read may get an outline; 0 is the default.
-	BigFileLines int `toml:"big_file_lines"`
-	// Holdout is the share of opportunities that is left alone, to compare with.
-	Holdout *float64 `toml:"holdout"`
-}
-
-// Switch returns the setting with a key, or nil if it is not set.
-func (h *Hooks) Switch(key string) *bool {
-	return map[string]*bool{
-		"auto_context": h.AutoContext, "smart_read": h.SmartRead, "read_guard": h.ReadGuard,
-		"nudge": h.Nudge, "reducers": h.Reducers, "memory": h.Memory,
-	}[key]
+	BigFileLines int      `toml:"big_file_lines"`
+	Holdout      *float64 `toml:"holdout"`
 }
 
 func (h *Hooks) check() error {
@@ -33,4 +34,38 @@ func (h *Hooks) check() error {
 		return fmt.Errorf("hooks.big_file_lines is a number of lines, not %d", h.BigFileLines)
 	}
 	return nil
+}
+
+// A Policy is the settings of the interventions as they are in force. The variable
+// BALLAST_KEY overrides each key, unless its value makes no sense.
+type Policy struct {
+	Env   Env
+	Hooks *Hooks
+}
+
+// On reports whether the intervention with a key is switched on.
+func (p Policy) On(key string) bool {
+	h := p.Hooks
+	configured := map[string]*bool{
+		"auto_context": h.AutoContext, "smart_read": h.SmartRead, "read_guard": h.ReadGuard,
+		"nudge": h.Nudge, "reducers": h.Reducers, "memory": h.Memory,
+	}
+	return p.Env.Switch("BALLAST_"+strings.ToUpper(key), configured[key], true)
+}
+
+// Holdout returns the share of opportunities that is left alone, to compare with.
+func (p Policy) Holdout() float64 {
+	if !p.Env.Switch("BALLAST_HOLDOUT", nil, true) {
+		return 0
+	}
+	if share, err := strconv.ParseFloat(strings.TrimSpace(p.Env("BALLAST_HOLDOUT")), 64); err == nil && share >= 0 && share <= 1 {
+		return share
+	}
+	return *cmp.Or(p.Hooks.Holdout, new(defaultHoldout))
+}
+
+// BigFileLines returns the length from which a whole read may get an outline.
+func (p Policy) BigFileLines() int {
+	lines, _ := strconv.Atoi(strings.TrimSpace(p.Env("BALLAST_BIG_FILE_LINES"))) // else zero
+	return cmp.Or(max(lines, 0), p.Hooks.BigFileLines, defaultBigFileLines)
 }

@@ -24,7 +24,7 @@ func (e *Event) CanAddContext() bool {
 	switch e.Kind {
 	case SessionStart, Prompt:
 		return true
-	case BeforeTool, AfterTool, ToolFailed:
+	case BeforeTool, AfterTool, ToolFailed, AfterBatch:
 		return e.Agent == claude
 	}
 	return false
@@ -59,7 +59,7 @@ type shellOutput struct {
 	Interrupted bool   `json:"interrupted"`
 }
 
-const deny = "deny"
+const denied = "deny"
 
 func (e *Event) encode(a Answer) ([]byte, error) {
 	var r reply
@@ -78,9 +78,9 @@ func (e *Event) encode(a Answer) ([]byte, error) {
 			a.Refusal = session.RefusalMarker + " " + a.Refusal
 		}
 		if e.Agent == gemini {
-			r.Decision, r.Reason = deny, a.Refusal
+			r.Decision, r.Reason = denied, a.Refusal
 		} else {
-			fx.Permission, fx.Why = deny, a.Refusal
+			fx.Permission, fx.Why = denied, a.Refusal
 		}
 	}
 	if e.Agent == copilot {

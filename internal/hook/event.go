@@ -23,6 +23,7 @@ const (
 	BeforeTool
 	AfterTool // the tool succeeded
 	ToolFailed
+	AfterBatch // every tool call of one response has its result
 	BeforeCompact
 	Stop // the turn is over
 	SessionEnd
@@ -42,6 +43,8 @@ func KindOf(name string) Kind {
 		return AfterTool
 	case "posttoolusefailure":
 		return ToolFailed
+	case "posttoolbatch":
+		return AfterBatch
 	case "precompact":
 		return BeforeCompact
 	case "stop", "agentstop", "afteragent":
@@ -71,14 +74,21 @@ type Event struct {
 	Source  string // of a SessionStart: startup, resume, fork, clear or compact
 	Prompt  string
 	Tool    Tool
+	batch   jsonl.Value // the tool calls of an AfterBatch
 
 	name  string // the agent's own
 	model string // if the payload says
 	ref   live.Ref
+	gauge *live.Gauge
 }
 
 // Gauge reads the thread's gauge, which costs a look at the transcript.
-func (e *Event) Gauge() *live.Gauge { return e.Session.Gauge(live.Report{Model: e.model}) }
+func (e *Event) Gauge() *live.Gauge {
+	if e.gauge == nil {
+		e.gauge = e.Session.Gauge(live.Report{Model: e.model})
+	}
+	return e.gauge
+}
 
 func decode(payload jsonl.Value, o Options, env config.Env) (*Event, error) {
 	e := &Event{}
@@ -109,6 +119,8 @@ func decode(payload jsonl.Value, o Options, env config.Env) (*Event, error) {
 			e.Tool.Input = v
 		case "tool_response", "toolResult":
 			e.Tool.Response = v
+		case "tool_calls":
+			e.batch = v
 		case "error":
 			toolError = v
 		case "is_interrupt":

@@ -28,6 +28,17 @@ func handlers() []handler {
 	return []handler{
 		{"reset", []Kind{SessionStart, BeforeCompact}, resetContext},
 		{"warnings", []Kind{Prompt, Stop}, warn},
+		{"handoff", []Kind{BeforeCompact, SessionEnd}, writeHandoff},
+		{"memory", []Kind{SessionStart}, recall},
+		{"auto-context", []Kind{Prompt}, offerCandidates},
+		{"known files", []Kind{BeforeTool}, noteFile},
+		{"saved outputs", []Kind{BeforeTool}, noteReopening},
+		{"read guard", []Kind{BeforeTool}, guardRead},
+		{"smart read", []Kind{BeforeTool}, smartRead},
+		{"reads", []Kind{AfterTool}, noteRead},
+		{"reducers", []Kind{AfterTool}, reduceOutput},
+		{"command nudge", []Kind{AfterTool, ToolFailed}, nudgeCommand},
+		{"edit nudge", []Kind{AfterBatch}, nudgeEdits},
 		{"refresh", []Kind{SessionStart, Prompt, Stop, BeforeCompact, SessionEnd}, requestRefresh},
 	}
 }

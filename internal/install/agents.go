@@ -25,15 +25,12 @@ type agent struct {
 type event struct{ name, tools string }
 
 func agents() []*agent {
-	const (
-		claudeEdits = "Edit|Write|MultiEdit|NotebookEdit"
-		geminiReads = "read_file|run_shell_command"
-	)
+	const geminiReads = "read_file|run_shell_command"
 	return []*agent{{
 		name: "claude", title: "Claude Code", folder: ".claude", folderVar: "CLAUDE_CONFIG_DIR", projectDir: ".claude", timeout: 5,
 		events: []event{
 			{name: "SessionStart"}, {name: "UserPromptSubmit"},
-			{"PreToolUse", "Read|Bash"}, {"PostToolUse", "Read|Bash|" + claudeEdits}, {"PostToolUseFailure", "Bash|" + claudeEdits},
+			{"PreToolUse", "Read|Bash"}, {"PostToolUse", "Read|Bash"}, {"PostToolUseFailure", "Bash"}, {name: "PostToolBatch"},
 			{name: "PreCompact"}, {name: "Stop"}, {name: "SessionEnd"},
 		},
 	}, {

@@ -28,6 +28,13 @@ func skills() []skill {
 	return []skill{
 		{name: "status", summary: "Show how full this session's context is and what it costs", args: "status", then: showOutput},
 		{name: "advise", summary: "Show the changes that would save the most, from your history", args: "advise", then: showOutput},
+		{name: "savings", summary: "Show what ballast's hooks have saved, net", args: "savings", then: showOutput},
+		{name: "insights", summary: "Grade this project's recent sessions and show where the money went", args: "--project .", then: showOutput},
+		{name: "handoff", summary: "Sum up where this session has got to, for the next one", args: "show last --project . --handoff", then: showOutput},
+		{name: "hot", summary: "List the files that recent commits changed most", args: "hot", then: showOutput},
+		{name: "find", summary: "Find the places in this repository that match some words", args: "find", hint: "the words to look for", then: showOutput},
+		{name: "outline", summary: "Show a file's declarations with their line ranges", args: "outline", hint: "the file", then: showOutput},
+		{name: "deps", summary: "Show what a file imports, and what imports it", args: "deps", hint: "the file", then: showOutput},
 	}
 }
 

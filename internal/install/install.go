@@ -47,6 +47,7 @@ func parts() []part {
 		{name: "hooks", add: addHooks, remove: removeHooks, check: checkHooks},
 		{name: "mcp", add: addMCP, remove: removeMCP, check: checkMCP},
 		{name: "commands", add: addCommands, remove: removeCommands, check: checkCommands},
+		{name: "lean", optIn: true, add: addLean},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ballast/ballast/internal/calibration"
+	"github.com/ballast/ballast/internal/handoff"
 	"github.com/ballast/ballast/internal/ledger"
 	"github.com/ballast/ballast/internal/live"
 	"github.com/ballast/ballast/internal/session"
@@ -150,6 +151,7 @@ func (d *Data) forget(ctx context.Context, plan ledger.Forgetting, touched []*se
 	}
 	// What was learned from the history is learned again from what is left of it.
 	errs := []error{live.ForgetProfile(d.Dirs), os.RemoveAll(calibration.Path(d.Dirs.Cache))}
+	errs = append(errs, handoff.Forget(d.Host.Env, d.Dirs, plan.Projects))
 	for _, s := range touched {
 		errs = append(errs, os.RemoveAll(d.Dirs.Session(s.Agent, s.ID)))
 	}

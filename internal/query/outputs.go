@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast/ballast/internal/analysis/eviction"
 	"github.com/ballast/ballast/internal/analysis/evidence"
+	"github.com/ballast/ballast/internal/config"
 	"github.com/ballast/ballast/internal/replay"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/source"
@@ -149,16 +150,21 @@ func (s *study) describe(t *session.Thread, o *eviction.Output) ToolOutput {
 // replayFolder is the part of a session's folder that holds samples and verdicts.
 const replayFolder = "replay"
 
+// ExpireReplays removes every session's old samples and verdicts.
+func ExpireReplays(dirs config.Dirs) {
+	agents := filepath.Join(dirs.Sessions(), claude.Agent)
+	sessions, _ := os.ReadDir(agents) // there may be none yet
+	for _, e := range sessions {
+		(&replay.Store{Dir: filepath.Join(agents, e.Name(), replayFolder)}).Expire()
+	}
+}
+
 // store returns the session's saved replays, after expiring those of every session.
 // It is nil when there is nowhere to keep them.
 func (s *study) store(host string) *replay.Store {
 	if s.Dirs.Data == "" || s.Coverage.Demo {
 		return nil
 	}
-	agents := filepath.Join(s.Dirs.Sessions(), claude.Agent)
-	sessions, _ := os.ReadDir(agents) // there may be none yet
-	for _, e := range sessions {
-		(&replay.Store{Dir: filepath.Join(agents, e.Name(), replayFolder)}).Expire()
-	}
+	ExpireReplays(s.Dirs)
 	return &replay.Store{Dir: filepath.Join(s.Dirs.Session(s.Session.Agent, s.Session.ID), replayFolder), Host: host}
 }

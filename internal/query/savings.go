@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ballast/ballast/internal/analysis/savings"
+	"github.com/ballast/ballast/internal/config"
 	"github.com/ballast/ballast/internal/receipt"
 	"github.com/ballast/ballast/internal/session"
 )
@@ -79,8 +80,8 @@ type SavingsComparison struct {
 	HighUSD float64          `json:"high_usd"`
 }
 
-func (d *Data) policy() receipt.Policy {
-	return receipt.Policy{Env: d.Host.Env, Settings: &d.Config.Hooks}
+func (d *Data) policy() config.Policy {
+	return config.Policy{Env: d.Host.Env, Hooks: &d.Config.Hooks}
 }
 
 // Savings prices what the hooks recorded in the sessions in scope.
@@ -127,7 +128,7 @@ func (r *SavingsResult) addSources(d *Data, lines []savings.Line) {
 		if len(own) == 0 {
 			continue
 		}
-		s := SavingsSource{Name: name, On: d.policy().On(name), SavingsAccount: accountOf(own), Comparison: comparisonOf(savings.Compare(own, name))}
+		s := SavingsSource{Name: name, On: d.policy().On(string(name)), SavingsAccount: accountOf(own), Comparison: comparisonOf(savings.Compare(own, name))}
 		best := s.NetUSD
 		if s.Comparison != nil {
 			best, s.SwitchOff = s.Comparison.NetUSD, s.On && s.Comparison.HighUSD < 0

@@ -43,9 +43,6 @@ func Sources() []Source {
 	return []Source{AutoContext, SmartRead, ReadGuard, Nudge, Reducers, Memory}
 }
 
-// Variable returns the environment variable that switches the source.
-func (s Source) Variable() string { return "BALLAST_" + strings.ToUpper(string(s)) }
-
 // TurnsBack reports whether the source acts by refusing a tool call.
 func (s Source) TurnsBack() bool { return s == SmartRead || s == ReadGuard }
 

@@ -2,11 +2,8 @@ package receipt
 
 import "github.com/ballast/ballast/internal/session"
 
-// The defaults. docs/savings.md has the backtest that they come from.
+// Typical figures of real sessions; see docs/savings.md.
 const (
-	defaultBigFileLines = 400
-	defaultHoldout      = 0.1
-
 	// How many calls carry what enters a context now, unless a compaction comes first.
 	mainCalls     = 60
 	subagentCalls = 12

@@ -25,9 +25,9 @@ func Knows(label string) bool {
 	case "npx", "bunx", "uvx":
 		return among("eslint jest playwright tsc vitest")
 	case "pip", "pip3", "uv", "poetry", "bundle", "composer", "brew", "apt", "apt-get":
-		return among("add install lock run sync update")
+		return among("add install lock pip run sync update")
 	case "python", "python3":
-		return among("mypy pytest unittest")
+		return among("mypy pip pytest unittest")
 	case "docker", "podman":
 		return among("build pull")
 	case "golangci-lint":
@@ -56,6 +56,10 @@ func Applies(script string) bool {
 	switch {
 	case c.Program == "make": // any other target may print anything
 		return !slices.Contains(args, "-n") && !slices.Contains(args, "-p") && (c.Subcommand != "" || len(operands) == 0)
+	case c.Subcommand == "pip":
+		return slices.Contains(operands, "install")
+	case slices.Contains(words, "pytest") && slices.ContainsFunc(args, showsPrints):
+		return false
 	case c.Subcommand == "run" && c.Program != "golangci-lint":
 		if len(operands) < 2 {
 			return false
@@ -64,6 +68,11 @@ func Applies(script string) bool {
 		return Knows(name) && name != "make" || slices.Contains([]string{"test", "build", "lint", "check", "typecheck", "compile"}, name)
 	}
 	return true
+}
+
+// showsPrints reports whether a word is pytest's -s, alone or among other letters.
+func showsPrints(word string) bool {
+	return strings.HasPrefix(word, "-") && strings.Trim(word[1:], "xvq") == "s"
 }
 
 // asksForContent reports whether an option asks for a listing, figures or a program's own prints.
@@ -75,7 +84,7 @@ func asksForContent(word string) bool {
 	switch strings.ToLower(name) {
 	case "h", "help", "json", "list", "listfiles", "listtests", "showconfig", "print-config", "collect-only", "co", "fixtures",
 		"diff", "dry-run", "bench", "durations", "cov", "cover", "coverage", "format", "message-format", "output-format",
-		"s", "capture", "nocapture", "no-capture", "show-output", "explain":
+		"capture", "nocapture", "no-capture", "show-output", "explain":
 		return true
 	}
 	return false

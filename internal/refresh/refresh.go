@@ -45,7 +45,9 @@ func steps() []step {
 	return []step{
 		{"summaries", 0, summarize},
 		{"calibration", time.Hour, func(_ context.Context, p *pass) error { _, err := query.Calibrate(p.data); return err }},
-		{"expire", 24 * time.Hour, func(_ context.Context, p *pass) error { p.Expire(keepState); return nil }},
+		{"expire", time.Hour, expire},
+		{"work trees", 0, refreshTrees},
+		{"savings", 0, addSavings},
 		{"profile", 0, func(_ context.Context, p *pass) error { return p.SaveProfile(p.profile) }},
 	}
 }

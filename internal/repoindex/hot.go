@@ -104,10 +104,14 @@ func (r Repo) activity(ctx context.Context, old *store.Reader) (activity map[str
 func (r Repo) gitLog(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	// The options keep a repository's own settings from starting programs or fetching.
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never",
-		"log", "--max-count="+strconv.Itoa(maxCommits), "--no-merges", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color",
+	return r.git(ctx, "log", "--max-count="+strconv.Itoa(maxCommits), "--no-merges", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color",
 		"--root", "--relative", "--name-only", "-z", "--format=%x00%x00%ct", "--ignore-missing", "HEAD", "--")
+}
+
+func (r Repo) git(ctx context.Context, args ...string) (string, error) {
+	// The options keep a repository's own settings from starting programs or fetching.
+	quiet := []string{"-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"}
+	git := exec.CommandContext(ctx, "git", append(quiet, args...)...)
 	git.Dir = r.Root
 	git.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_DIR=") || strings.HasPrefix(v, "GIT_WORK_TREE=") // set when a git hook runs us

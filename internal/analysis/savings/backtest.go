@@ -77,14 +77,14 @@ type backtest struct {
 }
 
 // consider decides on an opportunity whose result a call would be the first to carry.
-// avoidable is the tool call that it might have made needless, or -1.
-func (b *backtest) consider(e receipt.Entry, at, avoidable int) {
+// The avoidable tool calls are those that it might have made needless.
+func (b *backtest) consider(e receipt.Entry, at int, avoidable ...int) {
 	if at >= len(b.Calls) || !b.Calls[at].Counted() || b.Calls[at].Price == nil {
 		return
 	}
 	kept, spare := b.carry(at, e.KeptBytes), 0.0
-	if avoidable >= 0 {
-		spare = b.cost(avoidable)
+	for _, tool := range avoidable {
+		spare += min(b.cost(tool), MaxSearchUSD)
 	}
 	p := b.bySource[e.Source]
 	p.Seen++
@@ -96,7 +96,7 @@ func (b *backtest) consider(e receipt.Entry, at, avoidable int) {
 	// The call that followed may have written a whole file; one that asks again would not.
 	trip := b.trip(max(at-1, 0))
 	net := func(r receipt.Response) float64 {
-		return kept*(1-r.ReadBack) + r.Spared*min(spare, MaxSearchUSD) - b.carry(at, e.AddedBytes) - r.Trips*trip
+		return kept*(1-r.ReadBack) + r.Spared*spare - b.carry(at, e.AddedBytes) - r.Trips*trip
 	}
 	bad, good := responses(e.Source)
 	p.Taken++
@@ -129,7 +129,7 @@ func (b *backtest) reads() {
 		if key := (fileInContext{t.Target, b.end[t.Call]}); !seen[key] {
 			seen[key] = true
 			kept := b.resultBytes(i)
-			b.consider(receipt.Entry{Source: receipt.SmartRead, KeptBytes: kept, AddedBytes: receipt.OutlineBytes(kept) + refusalBytes}, int(t.Call)+1, -1)
+			b.consider(receipt.Entry{Source: receipt.SmartRead, KeptBytes: kept, AddedBytes: receipt.OutlineBytes(kept) + refusalBytes}, int(t.Call)+1)
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (b *backtest) reads() {
 func (b *backtest) repeats() {
 	for _, r := range b.slips.Find(b.Thread).Repeats {
 		if t := &b.Tools[r.Tool]; t.Lines == b.Tools[r.Earlier].Lines {
-			b.consider(receipt.Entry{Source: receipt.ReadGuard, KeptBytes: b.resultBytes(int(r.Tool)), AddedBytes: refusalBytes}, int(t.Call)+1, -1)
+			b.consider(receipt.Entry{Source: receipt.ReadGuard, KeptBytes: b.resultBytes(int(r.Tool)), AddedBytes: refusalBytes}, int(t.Call)+1)
 		}
 	}
 }
@@ -147,7 +147,7 @@ func (b *backtest) outputs() {
 	for i := range b.Tools {
 		t, size := &b.Tools[i], b.resultBytes(i)
 		if t.Outcome == session.Succeeded && !t.Persisted && t.ResultLines >= receipt.LongOutputLines && size >= receipt.LongOutputBytes && reduce.Knows(t.Command) {
-			b.consider(receipt.Entry{Source: receipt.Reducers, KeptBytes: size, AddedBytes: max(size/5, 1000)}, int(t.Call)+1, -1)
+			b.consider(receipt.Entry{Source: receipt.Reducers, KeptBytes: size, AddedBytes: max(size/5, 1000)}, int(t.Call)+1)
 		}
 	}
 }
@@ -161,32 +161,32 @@ func (b *backtest) failures() {
 			delete(runs, t.Target)
 		case t.Outcome == session.Failed:
 			if runs[t.Target]++; runs[t.Target] == receipt.FailureRun {
-				b.consider(receipt.Entry{Source: receipt.Nudge, AddedBytes: nudgeBytes}, int(t.Call)+1, b.nextFailure(t))
+				b.consider(receipt.Entry{Source: receipt.Nudge, AddedBytes: nudgeBytes}, int(t.Call)+1, b.nextFailure(t)...)
 			}
 		}
 	}
 }
 
-func (b *backtest) nextFailure(t *session.Tool) int {
+func (b *backtest) nextFailure(t *session.Tool) []int {
 	at := min(int(t.Call)+1, len(b.Calls))
 	for i, later := range b.toolsIn(at, b.soon(at, orientCalls)) {
 		if later.Target == t.Target && later.Outcome == session.Failed {
-			return i
+			return []int{i}
 		}
 	}
-	return -1
+	return nil
 }
 
 // prompts cannot put a prompt to the gate, and takes a turn that looked at files as one
 // that would have passed it.
 func (b *backtest) prompts() {
-	_, search := b.firstLook(0)
-	b.consider(receipt.Entry{Source: receipt.Memory, AddedBytes: memoryBytes}, 0, search)
+	_, searches := b.firstLook(0)
+	b.consider(receipt.Entry{Source: receipt.Memory, AddedBytes: memoryBytes}, 0, searches[:min(len(searches), 1)]...)
 	for _, call := range b.turns {
-		if file, search := b.firstLook(call); file >= 0 {
-			b.consider(receipt.Entry{Source: receipt.AutoContext, AddedBytes: candidatesBytes}, call, search)
-		} else if search >= 0 {
-			b.consider(receipt.Entry{Source: receipt.AutoContext, AddedBytes: candidatesBytes}, call, -1)
+		if file, searches := b.firstLook(call); file >= 0 {
+			b.consider(receipt.Entry{Source: receipt.AutoContext, AddedBytes: candidatesBytes}, call, searches...)
+		} else if len(searches) > 0 {
+			b.consider(receipt.Entry{Source: receipt.AutoContext, AddedBytes: candidatesBytes}, call)
 		}
 	}
 }

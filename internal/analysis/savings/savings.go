@@ -122,8 +122,8 @@ func searchesOf(h *session.History, entries map[*session.Session][]receipt.Entry
 			}
 		}
 		for _, call := range f.turns {
-			if file, search := f.firstLook(call); file >= 0 && !helped[call] && f.Calls[call].Counted() {
-				if turns++; search >= 0 {
+			if file, searches := f.firstLook(call); file >= 0 && !helped[call] && f.Calls[call].Counted() {
+				if turns++; len(searches) > 0 {
 					searched++
 				}
 			}
@@ -300,12 +300,12 @@ func (c *clerk) denied(call int) (n int) {
 // search that such a turn makes on average, and one made anyway is a debit, so that
 // candidates which change nothing come to nothing.
 func (c *clerk) creditSearch(a *Account, e *receipt.Entry, at int) {
-	file, search := c.firstLook(at)
+	file, searches := c.firstLook(at)
 	if file < 0 || !slices.Contains(e.Files, receipt.File(c.Tools[file].Label)) {
 		return
 	}
 	a.SparedUSD = c.searches.FirstShare * c.searches.USD
-	if search >= 0 {
+	if len(searches) > 0 {
 		a.ReadBackUSD += c.searches.USD
 	}
 }

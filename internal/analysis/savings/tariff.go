@@ -168,17 +168,16 @@ func (f *tariff) readsOf(e *receipt.Entry, from, to int) []int {
 	return reads[at(from):min(at(max(from, to)), at(from)+most)]
 }
 
-// firstLook returns the first file that a turn read or changed, if it did so early,
-// and the first search before that. Either is -1 when there was none.
-func (f *tariff) firstLook(call int) (file, search int) {
-	search = -1
+// firstLook returns the first file that a turn read or changed early on, or -1, and the
+// searches before that.
+func (f *tariff) firstLook(call int) (file int, searches []int) {
 	for i, tool := range f.toolsIn(call, f.soon(call, orientCalls)) {
 		switch {
-		case tool.Kind == session.Search && search < 0:
-			search = i
+		case tool.Kind == session.Search:
+			searches = append(searches, i)
 		case (tool.Kind == session.Read || tool.Kind == session.Edit) && tool.Label != "":
-			return i, search
+			return i, searches
 		}
 	}
-	return -1, search
+	return -1, searches
 }

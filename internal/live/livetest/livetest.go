@@ -38,7 +38,7 @@ func New(t testing.TB) *Machine {
 	home := t.TempDir()
 	return &Machine{
 		t: t, Now: time.Date(2026, 10, 1, 12, 0, 0, 0, time.UTC), Project: filepath.Join(home, "project"),
-		Vars:       map[string]string{"HOME": home, "USERPROFILE": home, "BALLAST_HOME": filepath.Join(home, "ballast")},
+		Vars:       map[string]string{"HOME": home, "USERPROFILE": home, "BALLAST_HOME": filepath.Join(home, "ballast"), "BALLAST_MANAGED_SETTINGS": home},
 		Transcript: filepath.Join(home, ".claude", "projects", "project", ID+".jsonl"),
 	}
 }
@@ -133,6 +133,18 @@ func (m *Machine) Failures() string {
 	var b strings.Builder
 	for _, f := range s.Failures(time.Time{}) {
 		fmt.Fprintf(&b, "%s: %s\n", f.Doing, f.Error)
+	}
+	return b.String()
+}
+
+// GoFile returns Go source with some functions of six lines each, named by a prefix and
+// a number. The first starts on line 3.
+func GoFile(prefix string, functions int) string {
+	var b strings.Builder
+	b.WriteString("package p\n")
+	for i := range functions {
+		fmt.Fprintf(&b, "\nfunc %s%d(values []int) (total int) {\n\tfor _, value := range values { // every value counts the same, whatever its place\n"+
+			"\t\ttotal += %d * value\n\t}\n\treturn total\n}\n", prefix, i, i)
 	}
 	return b.String()
 }
