@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Times pushes to, and questions of, a shared database on a throwaway PostgreSQL.
+#
+# usage: bench/team.sh [CALLS [PEOPLE]]    by default 5,000,000 and 200, which takes 3 GB of disk
+#
+# The sessions are those of ../shared/corpus. The server commits durably, and shares the
+# machine with the pushers.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+calls=${1:-5000000} people=${2:-200}
+
+unset BALLAST_TEST_POSTGRES
+POSTGRES_SETTINGS='-c shared_buffers=1GB -c max_wal_size=8GB'
+# shellcheck source=/dev/null
+. .ci/setup.d/50-postgres.sh
+url=$BALLAST_TEST_POSTGRES
+work=$(mktemp -d)
+trap 'stop_postgres; rm -rf "$work"' EXIT
+
+CGO_ENABLED=0 go build -trimpath -o "$work/" ./cmd/ballast ./bench/team
+scratch() { env -i HOME="$work/home" PATH=/usr/bin:/bin "$@"; }
+sql() { scratch psql -XAtq "$1" -c "$2"; }
+
+scratch "$work/ballast" push --init "$url" >/dev/null
+scratch "$work/ballast" export ../shared/corpus -o "$work/corpus.ndjson" >/dev/null
+echo "$(nproc) cores, PostgreSQL $(sql "$url" 'SHOW server_version')"
+scratch "$work/team" -calls "$calls" -people "$people" "$url" <"$work/corpus.ndjson"
+sql "$url" 'VACUUM ANALYZE ballast.rollups, ballast.sessions, ballast.prices' # as autovacuum soon would
+sql "$url" "SELECT (SELECT count(*) FROM ballast.sessions) || ' sessions, ' || count(*) || ' roll-up rows, '
+	|| pg_size_pretty(pg_database_size(current_database())) FROM ballast.rollups"
+
+# measure NAME COMMAND... prints the median of three runs.
+measure() {
+	local name=$1 start
+	shift
+	for _ in 1 2 3; do
+		start=$EPOCHREALTIME
+		"$@" >"$work/out"
+		awk "BEGIN {print $EPOCHREALTIME - $start}"
+	done | sort -g | awk -v name="$name" 'NR == 2 {printf "%-52s %5.2f s\n", name, $1}'
+}
+member=${url/admin:/person000:}
+ask() { scratch "$work/ballast" "$@" --from "$member"; }
+measure "usage --all --by month (target 2 s)" ask usage --all --by month
+head -3 "$work/out" | tail -1
+measure "usage --all --by person" ask usage --all --by person
+measure "usage --by project, 30 days" ask usage --by project
+measure "the grades, 7 days" ask
+measure "the grades, --all" ask --all
+measure "the view monthly_usage" sql "$member" 'SELECT * FROM ballast.monthly_usage'
