@@ -98,7 +98,7 @@ func (d *reader) header(text []byte) error {
 	switch {
 	case bytes.HasPrefix(text, []byte("\xff\xfe")), bytes.HasPrefix(text, []byte("\xfe\xff")):
 		return errors.New("it is UTF-16, as PowerShell's > writes; export it with -o FILE")
-	case bytes.HasPrefix(text, []byte("\x1f\x8b")):
+	case bytes.HasPrefix(text, []byte("\x8b\x08")): // its first byte is trimmed, as a control character
 		return errors.New("it is compressed; try gzip -dc FILE | ballast import -")
 	case bytes.HasPrefix(text, []byte(csvColumns)):
 		return errors.New("it is CSV, which holds too little to import; export it without --csv")
