@@ -28,6 +28,7 @@ predicted one. Memory files are reported, never edited.`,
 	apply := cmd.Flags().Bool("apply", false, "make the settings of the changes named, or of all")
 	undo := cmd.Flags().Bool("undo", false, "take back the changes named, or all")
 	scope := addScopeFlags(cmd, 30)
+	scope.Local = true // advice is about this machine's settings
 	out := addTableFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("apply", "undo", "csv")
 	cmd.MarkFlagsMutuallyExclusive("undo", "demo")
@@ -77,7 +78,6 @@ func (a *App) changeSettings(ctx context.Context, scope query.Scope, args []stri
 
 // loadCalibrated is load, with the calibration brought up to date if it can be.
 func (a *App) loadCalibrated(ctx context.Context, scope query.Scope) (*query.Data, error) {
-	scope.Local = true // advice is about this machine's settings
 	data, err := a.load(ctx, scope)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 
@@ -74,7 +75,11 @@ table of calls, which cannot be imported.`,
 			}
 			return term.Write(a.Err, report.Export(result), term.Options{})
 		}
-		if err := writeOutput(*file, write); err != nil {
+		var b bytes.Buffer
+		if err := errors.Join(refuseTranscript("-o", *file, data), write(&b)); err != nil {
+			return err
+		}
+		if err := writeOutput(*file, b.Bytes()); err != nil {
 			return err
 		}
 		return a.print(out, result, func() *doc.Doc { return report.Export(result) })
@@ -83,13 +88,9 @@ table of calls, which cannot be imported.`,
 }
 
 // writeOutput replaces a file as a whole, but writes through a link, a pipe or a device.
-func writeOutput(path string, write func(io.Writer) error) error {
-	var b bytes.Buffer
-	if err := write(&b); err != nil {
-		return err
-	}
+func writeOutput(path string, data []byte) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, b.Bytes(), atomicfile.Private)
+		return os.WriteFile(path, data, atomicfile.Private)
 	}
-	return atomicfile.Write(path, b.Bytes(), atomicfile.Private)
+	return atomicfile.Write(path, data, atomicfile.Private)
 }

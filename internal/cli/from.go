@@ -39,12 +39,7 @@ func ask[R any](ctx context.Context, a *App, scope query.Scope, from *fromFlag,
 	local func(*query.Data) R, shared func(*query.Shared) (R, error),
 ) (result R, err error) {
 	if from.address != nil {
-		db, err := query.OpenShared(ctx, query.Host{Env: a.Env, Now: a.Now()}, scope, *from.address)
-		if err != nil {
-			return result, err
-		}
-		defer db.Close()
-		return shared(db)
+		return askShared(ctx, a, scope, from, shared)
 	}
 	data, err := a.load(ctx, scope)
 	if err != nil {
@@ -52,4 +47,13 @@ func ask[R any](ctx context.Context, a *App, scope query.Scope, from *fromFlag,
 	}
 	defer data.Close()
 	return local(data), nil
+}
+
+func askShared[R any](ctx context.Context, a *App, scope query.Scope, from *fromFlag, question func(*query.Shared) (R, error)) (result R, err error) {
+	db, err := query.OpenShared(ctx, query.Host{Env: a.Env, Now: a.Now()}, scope, *from.address)
+	if err != nil {
+		return result, err
+	}
+	defer db.Close()
+	return question(db)
 }

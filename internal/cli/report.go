@@ -2,8 +2,8 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ballast/ballast/internal/atomicfile"
 	"github.com/ballast/ballast/internal/query"
 	"github.com/ballast/ballast/internal/render/export"
 	"github.com/ballast/ballast/internal/render/html"
@@ -37,7 +36,8 @@ It holds no prompts or tool output, but it does name projects, files, branches
 and commands. --anonymize replaces those with numbered labels.`,
 		Example: `  ballast report --open
   ballast report --anonymize --since 2w -o for-my-lead.html
-  ballast report --demo --open`,
+  ballast report --demo --open
+  ballast report --from postgres://db/ballast`,
 	}
 	var page pageFlags
 	cmd.Flags().StringVarP(&page.path, "output", "o", "ballast-report.html", "write the page to `FILE`; - for standard output")
@@ -45,6 +45,7 @@ and commands. --anonymize replaces those with numbered labels.`,
 	cmd.Flags().BoolVar(&page.anonymize, "anonymize", false, "replace projects, paths, branches and commands with labels")
 	scope := addScopeFlags(cmd, 30)
 	addWindowFlag(cmd, scope)
+	from := addFromFlags(cmd, scope)
 	out := addJSONFlag(cmd)
 	cmd.Flags().Lookup("json").Usage = "print the page's data; a page is written only with -o or --open"
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -52,15 +53,10 @@ and commands. --anonymize replaces those with numbered labels.`,
 			return query.Usagef("-o needs the name of a file here")
 		}
 		scope.Paths = paths
-		data, err := a.loadCalibrated(cmd.Context(), *scope)
+		result, err := a.page(cmd.Context(), *scope, from, page)
 		if err != nil {
 			return err
 		}
-		defer data.Close()
-		if err := refuseTranscript("-o", page.path, data); err != nil {
-			return err
-		}
-		result := query.Page(data, page.anonymize)
 		if !out.json || page.open || cmd.Flags().Changed("output") {
 			if err := a.writePage(result, page); err != nil {
 				return err
@@ -74,6 +70,21 @@ and commands. --anonymize replaces those with numbered labels.`,
 	return cmd
 }
 
+func (a *App) page(ctx context.Context, scope query.Scope, from *fromFlag, page pageFlags) (*query.PageResult, error) {
+	if from.address != nil {
+		return askShared(ctx, a, scope, from, func(db *query.Shared) (*query.PageResult, error) { return db.Page(ctx, page.anonymize) })
+	}
+	data, err := a.loadCalibrated(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Close()
+	if err := refuseTranscript("-o", page.path, data); err != nil {
+		return nil, err
+	}
+	return query.Page(data, page.anonymize), nil
+}
+
 func (a *App) writePage(result *query.PageResult, page pageFlags) error {
 	text := report.Page(result)
 	if page.path == "-" {
@@ -83,11 +94,7 @@ func (a *App) writePage(result *query.PageResult, page pageFlags) error {
 	if err := html.Write(&b, result, text); err != nil {
 		return err
 	}
-	write := atomicfile.Write
-	if info, err := os.Lstat(page.path); err == nil && !info.Mode().IsRegular() {
-		write = os.WriteFile // a link, a pipe or a device is written through, not replaced
-	}
-	if err := write(page.path, b.Bytes(), atomicfile.Private); err != nil {
+	if err := writeOutput(page.path, b.Bytes()); err != nil {
 		return err
 	}
 	fmt.Fprintf(a.Err, "Wrote %s (%.1f MB): %s.\n", units.Printable(page.path), float64(b.Len())/1e6, text.Summary)

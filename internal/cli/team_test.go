@@ -157,6 +157,45 @@ func testSharing(t *testing.T, history, midway string) {
 	}
 }
 
+func TestReportOnATeam(t *testing.T) {
+	db, home, history := teamtest.New(t), t.TempDir(), demoHistory(t)
+	file := filepath.Join(home, "export")
+	runJSON[object](t, home, "push", "--init", db.URL)
+	for project, person := range map[string]string{"shop": "first-person", "pipeline": "second-person"} {
+		runJSON[object](t, home, "push", db.URL, history, "--project", project, "--as-person", person)
+		runJSON[object](t, home, "export", history, "--project", project, "--as-person", person, "-o", file)
+		runJSON[object](t, home, "import", file)
+	}
+	timelines := func(page object) object {
+		byGrouping := object{"periods": page["timeline"].(object)["periods"]}
+		for _, b := range page["timeline"].(object)["breakdowns"].([]any) {
+			byGrouping[b.(object)["by"].(string)] = b
+		}
+		return byGrouping
+	}
+	imported, shared := runJSON[object](t, home, "report"), runJSON[object](t, home, "report", "--from", db.URL)
+	for _, key := range []string{"totals", "cost_split", "conversations"} {
+		wantSame(t, key, shared[key], imported[key])
+	}
+	wantSame(t, "timeline", timelines(imported), timelines(shared))
+	if timelines(shared)["person"] == nil {
+		t.Error("the timeline is not split by person")
+	}
+
+	for _, from := range [][]string{nil, {"--from", db.URL}} {
+		page, _, _ := run(t, home, append([]string{"report", "-o", "-"}, from...)...)
+		anonymous, _, _ := run(t, home, append([]string{"report", "-o", "-", "--anonymize"}, from...)...)
+		for _, name := range []string{"first-person", "pipeline"} {
+			if !strings.Contains(page, name) || strings.Contains(anonymous, name) || anonymous == "" {
+				t.Errorf("%s must be on the page, and not on the anonymized one", name)
+			}
+		}
+		if strings.Contains(anonymous, "127.0.0.1") || strings.Contains(page, "stays on the machine") != (from != nil) {
+			t.Error("only a shared page says what it lacks, and an anonymized one names no server")
+		}
+	}
+}
+
 func TestPushAsAMember(t *testing.T) {
 	db, home, history := teamtest.New(t), t.TempDir(), demoHistory(t)
 	runJSON[object](t, home, "push", "--init", db.URL)

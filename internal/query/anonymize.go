@@ -34,6 +34,7 @@ func (d *Data) anonymize() {
 			a.session(s)
 		}
 	}
+	d.Whole.Person, d.Whole.Machine = a.of("person", d.Whole.Person), a.of("machine", d.Whole.Machine)
 	c := &d.Coverage
 	c.ConfigFile, c.Looked = "", nil
 	if c.NotSaved != "" {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast/ballast/internal/analysis/finding"
 	"github.com/ballast/ballast/internal/analysis/grade"
+	"github.com/ballast/ballast/internal/session"
 )
 
 // PageSessions is the page's table, with one row for each conversation.
@@ -67,26 +68,35 @@ func pageLimits() limits {
 	return limits{rows: 4000, detailBytes: 5_500_000, points: 1000, items: 1500, events: 300}
 }
 
-func (d *Data) pageSessions(most limits) PageSessions {
-	p := PageSessions{Conversations: len(d.Chains), Grades: map[string]int{}, Thinned: Thinned{MostPoints: most.points, MostItems: most.items}}
-	all := make([]*Conversation, len(d.Chains))
-	for i, chain := range d.Chains {
-		if all[i] = d.conversation(grade.OfChain(chain), grade.MinCalls); all[i].Grade != nil {
-			p.Grades[*all[i].Grade]++
-		}
-	}
+// listSessions sorts conversations, dearest first, and gives the first of them a row each.
+func listSessions(all []*Conversation, most limits) PageSessions {
+	p := PageSessions{Conversations: len(all), Grades: map[string]int{}, Thinned: Thinned{MostPoints: most.points, MostItems: most.items}}
 	slices.SortStableFunc(all, func(a, b *Conversation) int {
 		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.MainCalls, a.MainCalls))
 	})
-
-	thinned, tracer, room := &p.Thinned, tracer{most: most}, most.detailBytes
 	for i, c := range all {
-		if i >= most.rows {
-			thinned.Unlisted, thinned.UnlistedUSD = thinned.Unlisted+1, USD(thinned.UnlistedUSD+c.CostUSD)
-			continue
+		if c.Grade != nil {
+			p.Grades[*c.Grade]++
 		}
-		row := pageSession(c)
-		p.Sessions = append(p.Sessions, row)
+		if i < most.rows {
+			p.Sessions = append(p.Sessions, pageSession(c))
+		} else {
+			p.Thinned.Unlisted, p.Thinned.UnlistedUSD = p.Thinned.Unlisted+1, USD(p.Thinned.UnlistedUSD+c.CostUSD)
+		}
+	}
+	return p
+}
+
+func (d *Data) pageSessions(most limits) PageSessions {
+	all := make([]*Conversation, len(d.Chains))
+	for i, chain := range d.Chains {
+		all[i] = d.conversation(grade.OfChain(chain), grade.MinCalls)
+	}
+	p := listSessions(all, most)
+	thinned, tracer, room := &p.Thinned, tracer{most: most}, most.detailBytes
+	for i, row := range p.Sessions {
+		c := all[i]
+		row.Spark = spark(c.Lived.Curve)
 		if room <= 0 {
 			thinned.Undetailed, thinned.UndetailedUSD = thinned.Undetailed+1, USD(thinned.UndetailedUSD+c.CostUSD)
 			continue
@@ -105,16 +115,19 @@ func (d *Data) pageSessions(most limits) PageSessions {
 }
 
 func pageSession(c *Conversation) *PageSession {
-	const sparkPoints = 24
-	row := &PageSession{
-		ID: c.ID, Agent: c.Agent, Person: c.Lived.Head.Person, Project: c.Project, Branch: c.Branch, Model: c.Model,
+	return &PageSession{
+		ID: c.ID, Agent: c.Agent, Person: c.Person, Project: c.Project, Branch: c.Branch, Model: c.Model,
 		End: c.End.Truncate(time.Second), Grade: c.Grade, Estimated: c.Estimated, Calls: c.Calls, UnpricedCalls: c.UnpricedCalls,
 		PeakContext: c.PeakContext, ExcessUSD: fourPlaces(c.ExcessUSD), CostUSD: c.CostUSD,
 	}
-	for _, i := range peaks(c.Lived.Curve, sparkPoints) {
-		row.Spark = append(row.Spark, int64(c.Lived.Curve[i].Context+500)/1000)
+}
+
+func spark(curve []*session.Call) (thousands []int64) {
+	const points = 24
+	for _, i := range peaks(curve, points) {
+		thousands = append(thousands, int64(curve[i].Context+500)/1000)
 	}
-	return row
+	return thousands
 }
 
 // sizeBytes estimates the size of the detail as JSON, from above.

@@ -32,19 +32,27 @@ type Series struct {
 
 const mostSeries = 8
 
-func (d *Data) timeline() Timeline {
-	t := Timeline{Step: usage.Day}
-	switch days := d.Coverage.Last.Sub(d.Coverage.First).Hours() / 24; {
+func stepFor(c *Coverage) usage.By {
+	switch days := c.Last.Sub(c.First).Hours() / 24; {
 	case days > 2*365:
-		t.Step = usage.Month
+		return usage.Month
 	case days > 100:
-		t.Step = usage.Week
+		return usage.Week
 	}
+	return usage.Day
+}
+
+func (d *Data) timeline() Timeline {
+	t := Timeline{Step: stepFor(&d.Coverage)}
 	for _, g := range usage.Sum(d.Whole, t.Step, d.Zone) {
 		t.Periods = append(t.Periods, g.Name)
 	}
 	t.Periods = withIdlePeriods(t.Periods, t.Step)
-	for _, by := range []usage.By{usage.Project, usage.Model, usage.Agent} {
+	groupings := []usage.By{usage.Project, usage.Model, usage.Agent}
+	if slices.ContainsFunc(d.Sessions, (*session.Session).Imported) {
+		groupings = append(groupings, usage.Person, usage.Machine)
+	}
+	for _, by := range groupings {
 		t.Breakdowns = append(t.Breakdowns, Breakdown{by, d.series(&t, by)})
 	}
 	return t
@@ -75,7 +83,20 @@ func withIdlePeriods(periods []string, step usage.By) (filled []string) {
 }
 
 func (d *Data) series(t *Timeline, by usage.By) []Series {
-	groups := usage.Sum(d.Whole, by, d.Zone)
+	groupOf, periodOf := usage.Namer(d.Whole, by, d.Zone), usage.Namer(d.Whole, t.Step, d.Zone)
+	return t.series(usage.Sum(d.Whole, by, d.Zone), func(add func(period, group string, usd float64)) {
+		for s, thread := range d.Threads {
+			for i := range thread.Calls {
+				if c := &thread.Calls[i]; c.Counted() {
+					add(periodOf(s, c), groupOf(s, c), c.Cost().Total())
+				}
+			}
+		}
+	})
+}
+
+// series spreads groups over the periods, by the amounts that spend adds.
+func (t *Timeline) series(groups []usage.Group, spend func(add func(period, group string, usd float64))) []Series {
 	series := make([]Series, min(len(groups), mostSeries))
 	totals := make([]session.Totals, len(series))
 	row := make(map[string]int, len(groups))
@@ -90,17 +111,10 @@ func (d *Data) series(t *Timeline, by usage.By) []Series {
 		series[mostSeries-1].Name, series[mostSeries-1].Rest = units.Count(rest)+" others", true
 	}
 
-	groupOf, periodOf := usage.Namer(d.Whole, by, d.Zone), usage.Namer(d.Whole, t.Step, d.Zone)
-	for _, s := range d.Sessions {
-		for _, thread := range s.Threads {
-			for i := range thread.Calls {
-				if c := &thread.Calls[i]; c.Counted() {
-					column, _ := slices.BinarySearch(t.Periods, periodOf(s, c))
-					series[row[groupOf(s, c)]].USD[column] += c.Cost().Total()
-				}
-			}
-		}
-	}
+	spend(func(period, group string, usd float64) {
+		column, _ := slices.BinarySearch(t.Periods, period)
+		series[row[group]].USD[column] += usd
+	})
 	for _, s := range series {
 		for i := range s.USD {
 			s.USD[i] = USD(s.USD[i])

@@ -73,13 +73,16 @@ func (sums projectSums) list() []Project {
 
 func (p *projectSum) add(s *session.Session, totals session.Totals) {
 	p.totals.Add(totals)
-	if len(s.Main.Calls) == 0 || !s.Main.Calls[0].Counted() || s.Parent != nil || s.MissingParent != "" {
-		return
+	if first := s.Boot(); first != nil {
+		p.addBoot(first.Usage, first.Cost())
 	}
-	if first := &s.Main.Calls[0]; first.CacheWrite > 0 {
-		p.boots, p.bootUSD = append(p.boots, first.CacheWrite), p.bootUSD+first.Cost().CacheWrite
+}
+
+func (p *projectSum) addBoot(first session.Usage, cost session.Cost) {
+	if first.CacheWrite > 0 {
+		p.boots, p.bootUSD = append(p.boots, first.CacheWrite), p.bootUSD+cost.CacheWrite
 	} else { // some providers bill a write as plain input
-		p.boots, p.bootUSD = append(p.boots, first.Input), p.bootUSD+first.Cost().Input
+		p.boots, p.bootUSD = append(p.boots, first.Input), p.bootUSD+cost.Input
 	}
 }
 

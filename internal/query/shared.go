@@ -61,23 +61,36 @@ func (s *Shared) Close() { s.store.Close() }
 
 // Usage is [Usage] for the shared data.
 func (s *Shared) Usage(ctx context.Context, by usage.By) (*UsageResult, error) {
-	sums, err := s.view.Sum(ctx, s.filter, by, s.local.Zone)
+	sums, err := s.view.Sum(ctx, s.filter, s.local.Zone, by)
 	if err != nil {
 		return nil, err
 	}
 	var total team.Spend
-	groups := make([]usage.Group, 0, len(sums))
-	for name, sum := range sums {
+	for _, sum := range sums {
 		total.Add(sum)
-		groups = append(groups, usage.Group{Name: name, Totals: sum.Totals})
 	}
-	usage.Sort(groups, by)
-	r := &UsageResult{Basis: Measured, By: by, Totals: TotalsOf(total.Totals), Rows: usageRows(groups)}
+	r := &UsageResult{Basis: Measured, By: by, Totals: TotalsOf(total.Totals), Rows: usageRows(groupsOf(sums, 0, by))}
 	sessions, err := s.view.CountSessions(ctx, s.filter)
 	if err == nil {
 		r.Header, err = s.header(ctx, &total, sessions)
 	}
 	return r, err
+}
+
+// groupsOf adds up sums by one of the names in their keys.
+func groupsOf(sums map[string]*team.Spend, nth int, by usage.By) (groups []usage.Group) {
+	index := map[string]int{}
+	for key, sum := range sums {
+		name := strings.Split(key, team.Separator)[nth]
+		i, ok := index[name]
+		if !ok {
+			i, index[name] = len(groups), len(groups)
+			groups = append(groups, usage.Group{Name: name})
+		}
+		groups[i].Add(sum.Totals)
+	}
+	usage.Sort(groups, by)
+	return groups
 }
 
 // Overview is [Overview] for the shared data. It has no findings, cache rewrites or
@@ -100,7 +113,7 @@ func (s *Shared) Overview(ctx context.Context, opt OverviewOptions) (*OverviewRe
 		total.Add(row.Spend)
 		p := byProject.of(row.Project)
 		if p.totals.Add(row.Spend.Totals); row.Spend.Boots > 0 {
-			p.boots, p.bootUSD = append(p.boots, row.Spend.BootTokens), p.bootUSD+row.Spend.BootUSD
+			p.addBoot(row.Spend.Boot, row.Spend.BootCost)
 		}
 	}
 	r := &OverviewResult{Basis: Measured, Totals: TotalsOf(total.Totals), Split: splitOf(total.Cost), MinCalls: opt.MinCalls}

@@ -30,8 +30,7 @@ func Overview(r *query.OverviewResult, top int) *doc.Doc {
 		heavy := slices.DeleteFunc(slices.Clone(r.Sessions), func(c *query.Conversation) bool { return !c.Heavy() })
 		ranking(d, r, heavy, top)
 		if r.Coverage.Database != nil {
-			d.Add(doc.Gap{})
-			NotShared(d, "Findings, cache rewrites and advice")
+			sharedOverview(d)
 			return
 		}
 		suggested := map[string]bool{}

@@ -36,6 +36,8 @@ type PageText struct {
 	Factors    doc.Doc `json:"factors"`
 	Savings    doc.Doc `json:"savings"`
 
+	Unshared doc.Doc `json:"unshared"` // why a page from a shared database has fewer sections
+
 	Remedies    []string `json:"remedies"`     // parallel to the causes of rewrites
 	FactorNames []string `json:"factor_names"` // parallel to the factors
 }
@@ -53,6 +55,7 @@ func Page(r *query.PageResult) *PageText {
 	if c.Demo {
 		t.Notices.Line(doc.Warn.Span("Demo: a made-up history, not yours."))
 	}
+	fromDatabase(&t.Notices, c.Database)
 	drifted(&t.Notices, c.Drift)
 	leftOut(&t.LeftOut, c)
 	if c.Empty() {
@@ -61,6 +64,10 @@ func Page(r *query.PageResult) *PageText {
 	}
 	t.Summary = fmt.Sprintf("%s for %s in %s, %s", costCell(r.Totals).Text,
 		units.Plural(r.Totals.Calls, "call"), units.Plural(r.Conversations, "conversation"), t.Period)
+	if c.Database != nil {
+		t.wordShared(r)
+		return t
+	}
 	t.wordAdvice(r.Advice)
 	t.wordRot(r.Rot, r.Factors)
 	t.wordSavings(r)
@@ -201,8 +208,12 @@ func (t *PageText) wordThinned(r *query.PageResult) {
 	say(thin.Undetailed, "there is a row but no chart for %s (%s)", units.USD(thin.UndetailedUSD))
 	say(thin.Curves, "in %s the chart is drawn from %s of the calls", units.Count(thin.MostPoints))
 	say(thin.Items, "in %s only the %s dearest items are named", units.Count(thin.MostItems))
-	notes = append(notes, fmt.Sprintf("frames under %g%% of the bill are merged", 100*query.FrameShare))
-	t.LeftOut.Line(doc.Faint.Span("To keep this page small, %s. The totals include everything.", strings.Join(notes, "; ")))
+	if r.Coverage.Database == nil {
+		notes = append(notes, fmt.Sprintf("frames under %g%% of the bill are merged", 100*query.FrameShare))
+	}
+	if len(notes) > 0 {
+		t.LeftOut.Line(doc.Faint.Span("To keep this page small, %s. The totals include everything.", strings.Join(notes, "; ")))
+	}
 	if r.Anonymized {
 		t.LeftOut.Line(doc.Faint.Span("Anonymized: projects, paths, branches, commands and other names are numbered labels."))
 	}

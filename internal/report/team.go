@@ -90,8 +90,30 @@ func fromDatabase(d *doc.Doc, db *query.Database) {
 	d.Add(doc.Gap{})
 }
 
-// NotShared says why a section cannot be made from a shared database.
-func NotShared(d *doc.Doc, what string) {
-	d.Line(doc.Faint.Span("%s need what each context held, and the shared database has only counts of tokens. "+
-		"Run this without --from, on your own history or on imported exports.", what))
+const askLocally = "Run this without --from, on your own history or on imported exports."
+
+// sharedOverview stands in for the parts of the overview that sums of calls cannot fill.
+func sharedOverview(d *doc.Doc) {
+	d.Add(doc.Gap{})
+	d.Line(doc.Faint.Span("Findings, cache rewrites and advice need what each context held, and the shared database has only counts of tokens. %s", askLocally))
+}
+
+// wordShared words a page that was made from a shared database.
+func (t *PageText) wordShared(r *query.PageResult) {
+	t.wordThinned(r)
+	if r.Totals.CostUSD > 0 {
+		t.wordSpend(&r.Timeline, r.Totals.CostUSD)
+	} else {
+		t.Spend.Printf("No call here has a price, so there are no dollars to show.")
+	}
+	for _, missing := range [][2]string{
+		{"Spend by content", "needs the size of each thing in context, and a push sends only each call's total."},
+		{"Advice and the compaction curve", "replay each conversation, with its prompts and compactions, against one machine's settings."},
+		{"Cache rewrites", "are found by comparing each call with the one before it on its thread, and the database keeps no threads."},
+		{"Context rot and its factors", "need the outcome of each tool call, and a push sends only their count."},
+		{"The savings receipt", "stays on the machine whose hooks wrote it."},
+	} {
+		t.Unshared.Line(doc.Strong.Span("%s", missing[0]), doc.Plain.Span(" %s", missing[1]))
+	}
+	t.Unshared.Printf("%s", askLocally)
 }

@@ -114,6 +114,15 @@ func (s *Session) Lineage() []*Session {
 	return line
 }
 
+// Boot returns the first call of a session that started with an empty context, if that
+// call is counted, and otherwise nil.
+func (s *Session) Boot() *Call {
+	if len(s.Main.Calls) == 0 || !s.Main.Calls[0].Counted() || s.Parent != nil || s.MissingParent != "" {
+		return nil
+	}
+	return &s.Main.Calls[0]
+}
+
 // Totals adds up the session's counted calls on every thread.
 func (s *Session) Totals() Totals {
 	var sum Totals

@@ -63,10 +63,10 @@ type Spend struct {
 	Unpriced        map[string]int64 // calls by model
 
 	// Only [View.Sessions] works these out.
-	ExcessUSD  float64 // of carrying context above 80K on main threads
-	Boots      int64
-	BootTokens session.Tokens
-	BootUSD    float64
+	ExcessUSD float64 // of carrying context above 80K on main threads
+	Boots     int64
+	Boot      session.Usage // of those calls; see [session.Session.Boot]
+	BootCost  session.Cost
 }
 
 // Add adds o to s.
@@ -81,7 +81,9 @@ func (s *Spend) Add(o *Spend) {
 		s.Unpriced[model] += calls
 	}
 	s.ExcessUSD += o.ExcessUSD
-	s.Boots, s.BootTokens, s.BootUSD = s.Boots+o.Boots, s.BootTokens+o.BootTokens, s.BootUSD+o.BootUSD
+	s.Boots += o.Boots
+	s.Boot.Add(o.Boot)
+	s.BootCost.Add(o.BootCost)
 }
 
 // A View is the database at one moment, so that its answers agree while others push. It
@@ -121,25 +123,33 @@ func (v *View) CountSessions(ctx context.Context, f Filter) (n int, err error) {
 	return n, err
 }
 
-// Sum adds up the calls in the filter by the names that [usage.Sum] would give them.
-func (v *View) Sum(ctx context.Context, f Filter, by usage.By, zone *time.Location) (map[string]*Spend, error) {
+// Separator joins the names in a key of [View.Sum]. No name that was pushed holds it.
+const Separator = "\t"
+
+// Sum adds up the calls in the filter by the names that [usage.Sum] would give them, in
+// one or more groupings, of which at most one is over time.
+func (v *View) Sum(ctx context.Context, f Filter, zone *time.Location, groupings ...usage.By) (map[string]*Spend, error) {
 	from, args := f.from()
-	var name string
-	switch by {
-	case usage.Person, usage.Branch, usage.Model:
-		name = "r." + string(by)
-	case usage.Machine, usage.Project, usage.Agent:
-		name = "s." + string(by)
-	case usage.Session:
-		name = "s.id"
-	default:
-		starts, names, err := v.periods(ctx, f, by, zone)
-		if err != nil {
-			return nil, err
+	var key []string
+	for _, by := range groupings {
+		var name string
+		switch by {
+		case usage.Person, usage.Branch, usage.Model:
+			name = "r." + string(by)
+		case usage.Machine, usage.Project, usage.Agent:
+			name = "s." + string(by)
+		case usage.Session:
+			name = "s.id"
+		default:
+			starts, names, err := v.periods(ctx, f, by, zone)
+			if err != nil {
+				return nil, err
+			}
+			name, args["starts"], args["names"] = `(@names::text[])[width_bucket(r.quarter, @starts::timestamptz[])]`, starts, names
 		}
-		name, args["starts"], args["names"] = `(@names::text[])[width_bucket(r.quarter, @starts::timestamptz[])]`, starts, names
+		key = append(key, fmt.Sprintf(`coalesce(nullif(%s, ''), '%s')`, name, usage.Unknown))
 	}
-	return v.sum(ctx, fmt.Sprintf(`coalesce(nullif(%s, ''), '%s')`, name, usage.Unknown), false, from, args)
+	return v.sum(ctx, strings.Join(key, ` || '`+Separator+`' || `), false, from, args)
 }
 
 // periods returns the first quarter with calls of each period, and the period's name.
@@ -174,7 +184,7 @@ func (v *View) sum(ctx context.Context, name string, forGrades bool, from string
 		first, last  time.Time
 		searches     int
 		row          Spend
-		excess, boot session.Usage
+		excess       session.Usage
 	)
 	query := `SELECT ` + name + `, r.model, r.band, r.mode, min(r.first_call), max(r.last_call)`
 	fields := []any{&group, &model, &band, &mode, &first, &last}
@@ -189,17 +199,17 @@ func (v *View) sum(ctx context.Context, name string, forGrades bool, from string
 	add("lower_bound_calls totals_only_calls", &row.LowerBoundCalls, &row.TotalsOnlyCalls)
 	if forGrades {
 		add("excess_input excess_read excess_write excess_write_1h", &excess.Input, &excess.CacheRead, &excess.CacheWrite, &excess.CacheWrite1h)
-		add("boots boot_write boot_write_1h", &row.Boots, &boot.CacheWrite, &boot.CacheWrite1h)
+		add("boots boot_input boot_write boot_write_1h", &row.Boots, &row.Boot.Input, &row.Boot.CacheWrite, &row.Boot.CacheWrite1h)
 	}
 
 	sums := map[string]*Spend{}
 	err := v.each(ctx, query+from+` GROUP BY 1, 2, 3, 4`, args, fields, func() {
 		part := row
-		part.First, part.Last, part.BootTokens = session.MillisOf(first), session.MillisOf(last), boot.CacheWrite
+		part.First, part.Last = session.MillisOf(first), session.MillisOf(last)
 		if m := v.prices.Lookup(model); m != nil {
 			rate := m.Rate(band+1, mode)
 			part.Cost = session.CostOf(part.Usage, searches, rate)
-			part.ExcessUSD, part.BootUSD = session.CostOf(excess, 0, rate).Total(), session.CostOf(boot, 0, rate).Total()
+			part.ExcessUSD, part.BootCost = session.CostOf(excess, 0, rate).Total(), session.CostOf(part.Boot, 0, rate)
 		} else {
 			part.UnpricedCalls, part.Unpriced = part.Calls, map[string]int64{strings.TrimPrefix(model, usage.Unknown): part.Calls}
 		}

@@ -108,7 +108,7 @@ type callRow struct {
 // callRows returns a session's counted calls in order of time, so that as it grows, what
 // was sent before stays at the front.
 func callRows(s *session.Session, tools map[session.Hash]exchange.ToolCounts) []*callRow {
-	key := keyOf(s)
+	key, boot := keyOf(s), s.Boot()
 	var rows []*callRow
 	var last *session.Call
 	var model, branch string
@@ -127,7 +127,7 @@ func callRows(s *session.Session, tools map[session.Hash]exchange.ToolCounts) []
 				colCacheWrite1h: int64(c.CacheWrite1h), colOutput: int64(c.Output), colContext: int64(c.Context),
 				colRequests: int64(c.Requests), colWebSearches: int64(c.WebSearches),
 				colToolCalls: tools[c.ID].Calls, colToolErrors: tools[c.ID].Errors, colMode: int64(c.Mode),
-				colMain: bit(t == s.Main), colBoot: bit(t == s.Main && i == 0), colLowerBound: bit(c.OutputIsLowerBound()),
+				colMain: bit(t == s.Main), colBoot: bit(c == boot), colLowerBound: bit(c.OutputIsLowerBound()),
 			}})
 		}
 	}

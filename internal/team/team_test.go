@@ -81,7 +81,7 @@ func wantTotals(t *testing.T, db *teamtest.Database, address string, histories .
 	if err != nil {
 		t.Fatal(err)
 	}
-	sums, err := view.Sum(t.Context(), Filter{}, usage.Person, nil)
+	sums, err := view.Sum(t.Context(), Filter{}, nil, usage.Person)
 	var got Spend
 	for _, sum := range sums {
 		got.Add(sum)

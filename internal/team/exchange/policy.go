@@ -37,20 +37,19 @@ func (p Policy) Logs(h *session.History, keep func(*session.Session, *session.Ca
 	}
 	var logs []*session.Log
 	for _, s := range h.Sessions {
-		l := &session.Log{Origin: p.origin(s.Origin)}
+		l := &session.Log{Origin: p.origin(s.Origin), Parent: s.MissingParent}
 		if s.Parent != nil {
 			l.Parent = s.Parent.ID
-		} else if s.MissingParent != session.UnknownParent {
-			l.Parent = s.MissingParent
 		}
+		calls := 0
 		for _, t := range s.Threads {
 			kept := *t
-			kept.Drop(func(c *session.Call) bool { return !originals[c.ID] || !keep(s, c) })
-			if len(kept.Calls) > 0 {
+			dropped := kept.Drop(func(c *session.Call) bool { return !originals[c.ID] || !keep(s, c) })
+			if calls += len(kept.Calls); len(kept.Calls) > 0 || !dropped {
 				l.Threads = append(l.Threads, p.thread(s.ID, &kept))
 			}
 		}
-		if len(l.Threads) > 0 {
+		if calls > 0 {
 			logs = append(logs, l)
 		}
 	}

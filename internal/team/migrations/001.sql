@@ -102,6 +102,7 @@ CREATE TABLE ballast.rollups (
 	excess_write_1h bigint NOT NULL,
 
 	boots         bigint NOT NULL,
+	boot_input    bigint NOT NULL,
 	boot_write    bigint NOT NULL,
 	boot_write_1h bigint NOT NULL,
 
@@ -136,7 +137,8 @@ BEGIN
 		sign * sum(greatest(cache_read - comfortable, 0)),
 		sign * sum(least(cache_write, greatest(cache_read + cache_write - comfortable, 0))),
 		sign * sum(least(cache_write_1h, greatest(cache_read + cache_write_1h - comfortable, 0))),
-		sign * sum(boot::integer), sign * sum(boot::integer * cache_write), sign * sum(boot::integer * cache_write_1h)
+		sign * sum(boot::integer), sign * sum(boot::integer * input),
+		sign * sum(boot::integer * cache_write), sign * sum(boot::integer * cache_write_1h)
 	FROM c GROUP BY 1, 2, 3, 4, 5, 6, 7
 	ON CONFLICT (person, session, quarter, band, mode, model, branch) DO UPDATE SET
 		first_call = least(r.first_call, excluded.first_call), last_call = greatest(r.last_call, excluded.last_call),
@@ -148,8 +150,8 @@ BEGIN
 		totals_only_calls = r.totals_only_calls + excluded.totals_only_calls,
 		excess_input = r.excess_input + excluded.excess_input, excess_read = r.excess_read + excluded.excess_read,
 		excess_write = r.excess_write + excluded.excess_write, excess_write_1h = r.excess_write_1h + excluded.excess_write_1h,
-		boots = r.boots + excluded.boots, boot_write = r.boot_write + excluded.boot_write,
-		boot_write_1h = r.boot_write_1h + excluded.boot_write_1h;
+		boots = r.boots + excluded.boots, boot_input = r.boot_input + excluded.boot_input,
+		boot_write = r.boot_write + excluded.boot_write, boot_write_1h = r.boot_write_1h + excluded.boot_write_1h;
 	IF sign < 0 AND EXISTS (SELECT FROM changed) THEN
 		DELETE FROM ballast.rollups WHERE calls = 0 AND (person, session) IN (SELECT person, session FROM changed);
 	END IF;

@@ -18,6 +18,7 @@ function openSession(s, result) {
       h('button', { type: 'button', class: 'button close', 'aria-label': 'Close', click: () => dialog.close() }, '×')),
     detail
       ? h('div', 'sheet-body', h('div', '', contextPanel(s, detail, bands), outputsPanel(s, detail)), h('aside', '', findingsPanel(detail), chainPanel(s, detail)))
+      : result.coverage.database ? h('div', 'empty', h('p', '', 'The shared database has this conversation’s totals and grade, but not what it carried. Its owner’s own report shows that.'))
       : h('div', 'empty', h('p', '', 'This is among the cheapest sessions, whose detail was left out to keep the page small. ',
         result.anonymized ? 'A report on a shorter period would have it.' : ['To see it: ', h('span', 'typed', `ballast show ${shortID(s.id)}`)]))));
   document.body.append(dialog);

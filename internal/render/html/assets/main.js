@@ -3,7 +3,8 @@
 
 /** @param {Page} page @param {boolean} hasData */
 function masthead({ result, text }, hasData) {
-  const links = { spend: 'Spend', content: 'Content', compaction: 'Compaction', rot: 'Rot', savings: 'Savings', sessions: 'Sessions' };
+  const links = result.coverage.database ? { spend: 'Spend', sessions: 'Sessions', unshared: 'Not shared' }
+    : { spend: 'Spend', content: 'Content', compaction: 'Compaction', rot: 'Rot', savings: 'Savings', sessions: 'Sessions' };
   return h('header', 'masthead', h('div', '',
     h('a', { class: 'brand', href: '#top' }, svg('svg', { viewBox: '0 0 24 24', 'aria-hidden': true }, svg('path', { d: 'M1 21V15L13 3v11l10-8v15z' })), 'ballast'),
     hasData && h('span', 'period', text.period),
@@ -21,6 +22,7 @@ function switchTheme() {
 
 /** @param {Page} page */
 function sections(page) {
+  if (page.result.coverage.database) return sharedSections(page);
   const { text } = page;
   return [
     summarySection(page),

@@ -3,7 +3,8 @@
 interface Page { result: Result; text: Wording }
 
 interface Result {
-  coverage: { sessions: number; demo: boolean };
+  coverage: { sessions: number; demo: boolean; database?: object };
+  cost_split: { replay_usd: number; writes_usd: number; output_usd: number };
   anonymized: boolean;
   totals: Totals;
   backtest: object | null;
@@ -66,7 +67,7 @@ interface Wording {
   period: string; verdict: string;
   notices: Block[]; left_out: Block[]; advice: Block[]; how_to_apply: Block[];
   spend: Block[]; content: Block[]; compaction: Block[]; rewrites: Block[];
-  rot: Block[]; signals: Block[]; factors: Block[]; savings: Block[];
+  rot: Block[]; signals: Block[]; factors: Block[]; savings: Block[]; unshared: Block[];
   changes: { range: string; setting: string }[];
   remedies: string[]; factor_names: string[];
 }

@@ -73,7 +73,7 @@ function sessionsSection({ result }) {
   return card('sessions',
     titleRow('Sessions', 'measured', search),
     h('div', 'lede pair wraps',
-      h('p', '', 'Open one to see what it carried, call by call. Resumed and forked sessions share a row.'),
+      h('p', '', !result.coverage.database && 'Open one to see what it carried, call by call. ', 'Resumed and forked sessions share a row.'),
       h('ul', { class: 'legend', title: 'The mean context of the last ten calls: A under 40K, B under 80K, C under 130K, D under 180K' },
         [...'ABCDF'].map((grade) => h('li', '', gradeBadge(grade), count(result.grades[grade] ?? 0))))),
     h('table', 'sessions', h('thead', '', h('tr', '', heads)), body),

@@ -1,0 +1,75 @@
+package query
+
+import (
+	"context"
+	"strings"
+
+	"github.com/ballast/ballast/internal/analysis/grade"
+	"github.com/ballast/ballast/internal/analysis/usage"
+	"github.com/ballast/ballast/internal/team"
+)
+
+// Page is [Page] for the shared data: the totals, the timeline and the conversations,
+// without their curves. All else is left empty.
+func (s *Shared) Page(ctx context.Context, anonymize bool) (*PageResult, error) {
+	overview, err := s.Overview(ctx, OverviewOptions{MinCalls: grade.MinCalls})
+	if err != nil {
+		return nil, err
+	}
+	r := &PageResult{Header: overview.Header, Anonymized: anonymize, Totals: overview.Totals, Split: overview.Split}
+	r.PageSessions = listSessions(overview.Sessions, pageLimits())
+	if r.Timeline, err = s.timeline(ctx, stepFor(&r.Coverage)); err != nil {
+		return nil, err
+	}
+	if anonymize {
+		r.anonymizeShared()
+	}
+	return r, nil
+}
+
+func (s *Shared) timeline(ctx context.Context, step usage.By) (Timeline, error) {
+	t := Timeline{Step: step}
+	for _, by := range []usage.By{usage.Project, usage.Person, usage.Model, usage.Agent} {
+		cells, err := s.view.Sum(ctx, s.filter, s.local.Zone, step, by)
+		if err != nil {
+			return t, err
+		}
+		if t.Periods == nil {
+			for _, period := range groupsOf(cells, 0, step) {
+				t.Periods = append(t.Periods, period.Name)
+			}
+			t.Periods = withIdlePeriods(t.Periods, step)
+		}
+		t.Breakdowns = append(t.Breakdowns, Breakdown{by, t.series(groupsOf(cells, 1, by), func(add func(period, group string, usd float64)) {
+			for key, cell := range cells {
+				period, group, _ := strings.Cut(key, team.Separator)
+				add(period, group, cell.Cost.Total())
+			}
+		})})
+	}
+	return t, nil
+}
+
+// anonymizeShared replaces the names in a page that was made from shared data.
+func (r *PageResult) anonymizeShared() {
+	a, c := aliases{}, &r.Coverage
+	c.ConfigFile, c.Database.Name = "", a.of("database", c.Database.Name)
+	for i := range c.Unpriced {
+		c.Unpriced[i].Model = a.model(c.Unpriced[i].Model)
+	}
+	for _, b := range r.Timeline.Breakdowns {
+		for i := range b.Series {
+			switch s := &b.Series[i]; {
+			case s.Rest, s.Name == usage.Unknown, b.By == usage.Agent:
+			case b.By == usage.Model:
+				s.Name = a.model(s.Name)
+			default:
+				s.Name = a.of(string(b.By), s.Name)
+			}
+		}
+	}
+	for _, s := range r.Sessions {
+		s.ID, s.Person, s.Project = a.of("session", s.Agent+s.ID), a.of("person", s.Person), a.of("project", s.Project)
+		s.Branch, s.Model = a.of("branch", s.Branch), a.model(s.Model)
+	}
+}

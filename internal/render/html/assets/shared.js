@@ -1,0 +1,16 @@
+// @ts-check
+// The page for a team's database, which has sums of calls and nothing of what they carried.
+
+/** @param {Page} page */
+function sharedSections(page) {
+  const { text, result: { cost_split: split, totals } } = page;
+  const bill = billCard(page);
+  if (totals.cost_usd > 0) {
+    append(bill, shareStrip([
+      { name: 'replay', cost_usd: split.replay_usd, color: 'var(--series-0)' },
+      { name: 'cache writes', cost_usd: split.writes_usd, color: 'var(--series-1)' },
+      { name: 'output', cost_usd: split.output_usd, color: 'var(--series-2)' },
+    ]));
+  }
+  return [bill, spendSection(page), sessionsSection(page), card('unshared', titleRow('Not in the shared data', ''), h('div', 'prose', prose(text.unshared)))];
+}
