@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,8 @@ import (
 	"github.com/ballast/ballast/internal/mockapi"
 	"github.com/ballast/ballast/internal/price"
 	"github.com/ballast/ballast/internal/rawjson"
+	"github.com/ballast/ballast/internal/source/claude/claudetest"
+	"github.com/ballast/ballast/internal/source/claude/conversation"
 )
 
 func TestFailures(t *testing.T) {
@@ -145,4 +149,32 @@ data: {"type":"message_stop"}`))
 			t.Fatalf("impossible usage %+v", a.usage)
 		}
 	})
+}
+
+func TestAGatewayThatCannotCountTokens(t *testing.T) {
+	rig := newRig(t, informed)
+	proxy := httputil.NewSingleHostReverseProxy(rig.client.base)
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "count_tokens") {
+			http.NotFound(w, r)
+		} else {
+			proxy.ServeHTTP(w, r)
+		}
+	}))
+	defer gateway.Close()
+	rig.client, _ = NewClient(gateway.URL, mockapi.Key)
+	s := claudetest.New(opus, "Is the server up?").Read("config", "/app.conf", strings.Repeat(padded(fact), 1000))
+	tr := conversation.Parse(s.Bash("log", "make", padded("built")).Bash("ps", "ps", "ok").Bash("last", "curl localhost:8142", "up").Bytes())
+
+	// Only the first request should have to allow for a token to each byte.
+	pr := rig.plan(tr, "log").tests[0].probes[0]
+	rig.opts.MaxCost = pr.worstCase(withMargin(int64(pr.request.Size()))) + 0.01
+	plan := rig.plan(tr, "log")
+	if need := plan.Estimate().CapUSD; need > rig.opts.MaxCost {
+		t.Fatalf("the cap of %.2f is under the estimate of %.2f", rig.opts.MaxCost, need)
+	}
+	r := plan.Run(t.Context(), rig.client, nil)
+	if wantVerdict(t, r, "log", Safe, ""); r.worst() > rig.opts.MaxCost {
+		t.Errorf("spent %.2f of %.2f", r.worst(), rig.opts.MaxCost)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/ballast/ballast/internal/messages"
 	"github.com/ballast/ballast/internal/price"
@@ -58,8 +59,9 @@ type arm struct {
 	key       string // digest of all that decides the answer
 	stubbed   []*conversation.Output
 	samples   []sample
-	saved     int // how many of them came from earlier runs
-	wanted    int // how many a close result has called for
+	saved     int          // how many of them came from earlier runs
+	billed    atomic.Int64 // the prompt tokens of its latest answer
+	wanted    int          // how many a close result has called for
 }
 
 // A sample is one answer to an arm's request, or the reason that there is none.

@@ -160,6 +160,10 @@ func (r *runner) draw(ctx context.Context, a *arm, n int) bool {
 		if len(a.samples) == before {
 			break // out of money
 		}
+		// The control's bill is a better ceiling than one from its bytes.
+		if billed := a.billed.Load(); billed > 0 && len(a.stubbed) == 0 {
+			a.ceiling = min(a.ceiling, withMargin(billed))
+		}
 		for _, at := range a.shared() {
 			r.cached[at.output] = true
 		}
@@ -262,5 +266,6 @@ func (r *runner) attempt(ctx context.Context, a *arm, body []byte) ([]messages.B
 	case !got.finished():
 		return nil, &failure{message: "the answer stopped early (" + r.client.safe(got.stop) + ")", local: true}
 	}
+	a.billed.Store(int64(got.usage.Prompt()))
 	return got.content, nil
 }
