@@ -2,7 +2,8 @@
 // making, and later measures whether they paid.
 //
 // A change is offered only if it saves money on cautious assumptions too, and still does
-// on top of the changes ranked above it. Savings overlap, so they are never added up.
+// on top of the larger ones, settings before habits. Savings overlap, so they are never
+// added up.
 package advice
 
 import (
@@ -125,18 +126,32 @@ func (a *Agent) search() []Change {
 	wg.Wait()
 	changes := slices.Concat(found...)
 	slices.SortStableFunc(changes, largestFirst)
+	return a.worthTogether(changes)
+}
 
-	// A change that pays alone may not after a larger one: a long cache is worth less
-	// once contexts are small.
-	var kept []Change
-	var saved float64
+// worthTogether keeps the changes that add to the saving of those before them. One that
+// pays alone may not then: a long cache is worth less once contexts are small. A window
+// that is set counts as made, since the history may be older than the setting.
+func (a *Agent) worthTogether(changes []Change) (kept []Change) {
+	var made []Change
+	var window session.Tokens
+	if a.Name == Claude && a.in.current(compactSetting(0), &window) && window >= smallestWindow {
+		made = append(made, Change{Agent: a.Name, adopt: func(p *whatif.Policy) { p.CompactAt = window - whatif.Reserve }})
+	}
+	saving := func(changes []Change) (cautious, expected float64) {
+		p := a.policy(changes)
+		return a.History.Saving(p, whatif.Cautious), a.History.Saving(p, whatif.Expected)
+	}
+	// A habit that the user may never take up must not crowd out a setting.
+	slices.SortStableFunc(changes, func(a, b Change) int { return min(len(b.Settings), 1) - min(len(a.Settings), 1) })
+	cautious, expected := saving(made)
 	for _, c := range changes {
-		together := c.Saving.Expected
-		if len(kept) > 0 {
-			together = a.History.Saving(a.policy(append(kept, c)), whatif.Expected)
+		low, usual := c.Saving.Low, c.Saving.Expected
+		if len(made) > 0 {
+			low, usual = saving(append(made, c))
 		}
-		if together > saved {
-			kept, saved = append(kept, c), together
+		if low >= cautious && usual > expected {
+			kept, made, cautious, expected = append(kept, c), append(made, c), low, usual
 		}
 	}
 	return kept

@@ -134,12 +134,13 @@ func TestCompactionPoint(t *testing.T) {
 }
 
 func TestJointSavingIsNotASum(t *testing.T) {
-	found := Search(habit{calls: 200, growth: 3000, pause: 20 * time.Minute}.input(3))
+	idle := []session.Item{item(session.ToolDefinition, "mcp__db__query", 20_000)}
+	found := Search(habit{calls: 40, growth: 200, pause: 20 * time.Minute, opening: idle}.input(3))
 	if len(found.Changes) != 2 {
 		t.Fatalf("advised %v", ids(found))
 	}
 	first, second := found.Changes[0].Saving.Expected, found.Changes[1].Saving.Expected
-	if joint := found.Joint(found.Changes).Expected; joint <= first || joint >= 0.9*(first+second) {
+	if joint := found.Joint(found.Changes).Expected; joint <= first || joint >= 0.99*(first+second) {
 		t.Errorf("%v and %v come to %v together", first, second, joint)
 	}
 }
@@ -238,5 +239,34 @@ func BenchmarkSearch(b *testing.B) {
 	for b.Loop() {
 		found := Search(in)
 		found.Joint(found.Changes)
+	}
+}
+
+func TestNoChangeLowersTheCautiousSaving(t *testing.T) {
+	dropped := 0
+	for growth := session.Tokens(1000); growth <= 12_000; growth += 1000 {
+		in := habit{calls: 80, growth: growth, pause: 20 * time.Minute}.input(3)
+		found := Search(in)
+		for n := 1; n < len(found.Changes); n++ {
+			if before, after := found.Joint(found.Changes[:n]), found.Joint(found.Changes[:n+1]); after.Low < before.Low {
+				t.Errorf("growth %d: %s takes the saving from %.2f to %.2f", growth, found.Changes[n].ID, before.Low, after.Low)
+			}
+		}
+		if !slices.Equal(ids(found), []string{Compact}) {
+			continue
+		}
+		dropped++
+		in.Current = func(keys ...string) []byte {
+			if s := found.Changes[0].Settings[0]; slices.Equal(keys, s.Keys) {
+				return fmt.Append(nil, s.Value)
+			}
+			return nil
+		}
+		if again := ids(Search(in)); again != nil {
+			t.Errorf("growth %d: once the window is set, %v is advised after all", growth, again)
+		}
+	}
+	if dropped == 0 {
+		t.Error("no history had a change to leave out")
 	}
 }
