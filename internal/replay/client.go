@@ -115,6 +115,8 @@ func (c *Client) refusal(resp *http.Response) *failure {
 	body, _, _ := rawjson.Cut(data)
 	f := &failure{unbilled: true}
 	wait, asked := retryAfter(resp.Header.Get("Retry-After"))
+	detail := cmp.Or(body.Get("error").Object().Text("message"), http.StatusText(resp.StatusCode), "no reason given")
+	asked = asked || strings.Contains(strings.ToLower(detail), "rate limit") // a gateway may drop the header
 	var advice string
 	switch status := resp.StatusCode; {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
@@ -136,7 +138,6 @@ func (c *Client) refusal(resp *http.Response) *failure {
 	default:
 		advice = "check ANTHROPIC_BASE_URL; redirects are not followed"
 	}
-	detail := cmp.Or(body.Get("error").Object().Text("message"), http.StatusText(resp.StatusCode), "no reason given")
 	f.message = fmt.Sprintf("%s answered %d (%s): %s", c.Host(), resp.StatusCode, c.safe(detail), advice)
 	return f
 }
@@ -168,7 +169,7 @@ func (c *Client) send(ctx context.Context, betas []string, body []byte) (answer,
 		return answer{}, f
 	}
 	defer events.Close()
-	a, err := readStream(io.LimitReader(events, maxResponse))
+	a, err := readAnswer(io.LimitReader(events, maxResponse))
 	if err != nil {
 		return a, &failure{message: fmt.Sprintf("the answer from %s broke off (%s): try again later", c.Host(), c.safe(err.Error())), retry: true}
 	}

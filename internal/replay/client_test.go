@@ -29,16 +29,17 @@ func TestFailures(t *testing.T) {
 		waits []time.Duration
 		err   string
 	}{
-		"400":             {[]mockapi.Reply{{Status: 400, Text: "no \x1b[31m" + mockapi.Key}}, nil, "answered 400 (no \ufffd[31m[the key])"},
-		"413":             {[]mockapi.Reply{{Status: 413}}, nil, "too large"},
-		"429":             {[]mockapi.Reply{limited}, []time.Duration{7 * s}, ""},
-		"429 for good":    {[]mockapi.Reply{{Status: 429}}, nil, "spending limit"},
-		"429 for an hour": {[]mockapi.Reply{{Status: 429, Header: http.Header{"Retry-After": {"3600"}}}}, nil, "try again in 1h"},
-		"529":             {[]mockapi.Reply{overloaded, overloaded}, []time.Duration{s, 4 * s}, ""},
-		"529 for good":    {[]mockapi.Reply{overloaded, overloaded, overloaded}, []time.Duration{s, 4 * s}, "after 3 attempts"},
-		"broken streams":  {[]mockapi.Reply{cut, {Fault: mockapi.ErrorEvent}}, []time.Duration{s, 4 * s}, ""},
-		"always broken":   {[]mockapi.Reply{cut, cut, cut}, []time.Duration{s, 4 * s}, "broke off"},
-		"redirect":        {[]mockapi.Reply{{Status: 307, Header: http.Header{"Location": {"/v1/messages"}}}}, nil, "not followed"},
+		"400":              {[]mockapi.Reply{{Status: 400, Text: "no \x1b[31m" + mockapi.Key}}, nil, "answered 400 (no \ufffd[31m[the key])"},
+		"413":              {[]mockapi.Reply{{Status: 413}}, nil, "too large"},
+		"429":              {[]mockapi.Reply{limited}, []time.Duration{7 * s}, ""},
+		"429 by a gateway": {[]mockapi.Reply{{Status: 429, Text: "Rate limit exceeded"}}, []time.Duration{s}, ""},
+		"429 for good":     {[]mockapi.Reply{{Status: 429}}, nil, "spending limit"},
+		"429 for an hour":  {[]mockapi.Reply{{Status: 429, Header: http.Header{"Retry-After": {"3600"}}}}, nil, "try again in 1h"},
+		"529":              {[]mockapi.Reply{overloaded, overloaded}, []time.Duration{s, 4 * s}, ""},
+		"529 for good":     {[]mockapi.Reply{overloaded, overloaded, overloaded}, []time.Duration{s, 4 * s}, "after 3 attempts"},
+		"broken streams":   {[]mockapi.Reply{cut, {Fault: mockapi.ErrorEvent}}, []time.Duration{s, 4 * s}, ""},
+		"always broken":    {[]mockapi.Reply{cut, cut, cut}, []time.Duration{s, 4 * s}, "broke off"},
+		"redirect":         {[]mockapi.Reply{{Status: 307, Header: http.Header{"Location": {"/v1/messages"}}}}, nil, "not followed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sent := 0
@@ -176,5 +177,18 @@ func TestAGatewayThatCannotCountTokens(t *testing.T) {
 	r := plan.Run(t.Context(), rig.client, nil)
 	if wantVerdict(t, r, "log", Safe, ""); r.worst() > rig.opts.MaxCost {
 		t.Errorf("spent %.2f of %.2f", r.worst(), rig.opts.MaxCost)
+	}
+}
+
+func TestAnAnswerThatIsNotStreamed(t *testing.T) {
+	const whole = `{"content":[{"type":"tool_use","name":"Bash","input":{"command":"ls"}}],"stop_reason":"tool_use","usage":{"input_tokens":9,"output_tokens":2}}`
+	a, err := readAnswer(strings.NewReader(whole))
+	if err != nil || !a.finished() || a.usage.Input != 9 || label(conversation.ActionOf(a.content)) != "Bash ls" {
+		t.Errorf("got %+v, %v", a, err)
+	}
+	for _, broken := range []string{whole[:40], `{"type":"error"}`, ""} {
+		if _, err := readAnswer(strings.NewReader(broken)); err == nil {
+			t.Errorf("%q was taken for an answer", broken)
+		}
 	}
 }

@@ -196,23 +196,36 @@ type Estimate struct {
 	LeastCapUSD float64 `json:"least_cap_usd"`
 }
 
-// Estimate prices the plan, assuming that the joint test is needed for all of it.
+// Estimate prices the plan, assuming that the joint test is needed for all of it that
+// is not yet known to be load-bearing.
 func (p *Plan) Estimate() Estimate {
-	var tests []*test
+	var tests, maySucceed []*test
 	var trials []trial
 	least := math.Inf(1)
 	for _, t := range p.tests {
 		if t.skip == nil {
-			tests, trials = append(tests, t), append(trials, t.trials()...)
-			least = min(least, p.estimate(t.trials(), nil).CapUSD)
+			own := t.trials()
+			if i := slices.IndexFunc(own, p.knownToMatter); i >= 0 {
+				own = own[:i+1] // a run stops there
+			} else {
+				maySucceed = append(maySucceed, t)
+			}
+			tests, trials = append(tests, t), append(trials, own...)
+			least = min(least, p.estimate(own, nil).CapUSD)
 		}
 	}
 	if len(tests) == 0 {
 		return Estimate{}
 	}
-	e := p.estimate(append(trials, jointTrials(tests)...), nil)
+	e := p.estimate(append(trials, jointTrials(maySucceed)...), nil)
 	e.Candidates, e.CapUSD, e.LeastCapUSD = len(tests), math.Ceil(e.CapUSD*100)/100, math.Ceil(least*100)/100
 	return e
+}
+
+// knownToMatter reports whether the samples of earlier runs show a trial's edit to matter.
+func (p *Plan) knownToMatter(t trial) bool {
+	n := min(len(p.samplesOf(t.control)), len(p.samplesOf(t.edited)))
+	return n >= p.opts.Samples && compare(t, n).Verdict == LoadBearing
 }
 
 // expectedOutput is the fewest tokens that an answer is assumed to take.

@@ -343,6 +343,9 @@ func TestAnInterruptedRunResumesFree(t *testing.T) {
 	if wantVerdict(t, second, "log", Safe, ""); second.Reused != 4 || len(rig.Requests()) != 9 {
 		t.Errorf("reused %d samples, and sent %d in all", second.Reused, len(rig.Requests()))
 	}
+	if e := rig.plan(tr, "log", "config").Estimate(); e.Requests > 0 || e.CapUSD > 0 {
+		t.Errorf("a finished run is estimated at %+v", e)
+	}
 	rig.opts.MaxCost = 0
 	if wantVerdict(t, rig.run(tr, "log", "config"), "config", LoadBearing, ""); len(rig.Requests()) != 9 {
 		t.Error("a finished run was paid for again")

@@ -24,6 +24,28 @@ func (a *answer) finished() bool {
 	return a.stop == "end_turn" || a.stop == "tool_use" || a.stop == "stop_sequence"
 }
 
+// readAnswer reads a stream, or the whole message that some gateways send in its place.
+func readAnswer(r io.Reader) (a answer, err error) {
+	buffered := bufio.NewReader(r)
+	if first, _ := buffered.Peek(1); string(first) != "{" {
+		return readStream(buffered)
+	}
+	data, err := io.ReadAll(buffered)
+	if err != nil {
+		return a, err
+	}
+	message, _, err := rawjson.Cut(data)
+	if err != nil || message.Text("stop_reason") == "" {
+		return a, errors.New("it is not a message")
+	}
+	a.stop = message.Text("stop_reason")
+	a.addUsage(message.Get("usage").Object())
+	for _, block := range message.Get("content").Array() {
+		a.content = append(a.content, block.Object())
+	}
+	return a, nil
+}
+
 // readStream assembles an answer from server-sent events.
 func readStream(r io.Reader) (answer, error) {
 	var a answer

@@ -88,7 +88,7 @@ func trimCautions(d *doc.Doc, r *query.TrimResult) {
 		}
 	}
 	if inUse > 0 {
-		d.Line(doc.Warn.Span("To reach the target it takes %s that the agent has used or only just seen.", units.Plural(inUse, "output")))
+		d.Line(doc.Warn.Span("That takes %s that the agent has used or only just seen.", units.Plural(inUse, "output")))
 	}
 	if untested > 0 {
 		d.Printf("Not shown safe by a replay: %s. Each stub says what was there, so the agent can fetch it again.", units.Plural(untested, "output"))

@@ -134,13 +134,12 @@ func TestCompactionPoint(t *testing.T) {
 }
 
 func TestJointSavingIsNotASum(t *testing.T) {
-	idle := []session.Item{item(session.ToolDefinition, "mcp__db__query", 20_000)}
-	found := Search(habit{calls: 40, growth: 200, pause: 20 * time.Minute, opening: idle}.input(3))
+	found := Search(habit{calls: 200, growth: 1000, pause: 20 * time.Minute}.input(3))
 	if len(found.Changes) != 2 {
 		t.Fatalf("advised %v", ids(found))
 	}
 	first, second := found.Changes[0].Saving.Expected, found.Changes[1].Saving.Expected
-	if joint := found.Joint(found.Changes).Expected; joint <= first || joint >= 0.99*(first+second) {
+	if joint := found.Joint(found.Changes).Expected; joint <= first || joint >= 0.9*(first+second) {
 		t.Errorf("%v and %v come to %v together", first, second, joint)
 	}
 }
