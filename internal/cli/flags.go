@@ -11,6 +11,7 @@ import (
 	"github.com/ballast/ballast/internal/query"
 	"github.com/ballast/ballast/internal/render/export"
 	"github.com/ballast/ballast/internal/render/term"
+	"github.com/ballast/ballast/internal/report"
 	"github.com/ballast/ballast/internal/report/doc"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/units"
@@ -75,10 +76,16 @@ func (a *App) print(o *output, result any, document func() *doc.Doc) error {
 	if !o.csv {
 		return term.Write(a.Out, d, a.screen())
 	}
-	if t := d.FirstTable(); t != nil {
-		return export.CSV(a.Out, t)
+	t := d.FirstTable()
+	if t == nil {
+		return term.Write(a.Err, d, term.Options{}) // it says why there is no table
 	}
-	return term.Write(a.Err, d, term.Options{}) // it says why there is no table
+	if history, ok := result.(interface{ Covers() *query.Coverage }); ok {
+		if notes := report.Omissions(history.Covers()); notes != nil {
+			_ = term.Write(a.Err, notes, term.Options{}) // the table is still wanted
+		}
+	}
+	return export.CSV(a.Out, t)
 }
 
 // tokensValue is a flag for a number of tokens, such as 200k.

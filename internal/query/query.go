@@ -71,6 +71,9 @@ type Header struct {
 	Coverage Coverage `json:"coverage"`
 }
 
+// Covers returns the coverage of whatever result the header opens.
+func (h *Header) Covers() *Coverage { return &h.Coverage }
+
 // Header returns the opening of a result about d.
 func (d *Data) Header() Header { return Header{Schema, d.Coverage} }
 

@@ -45,7 +45,7 @@ func Overview(r *query.OverviewResult, top int) *doc.Doc {
 }
 
 func headline(d *doc.Doc, r *query.OverviewResult) {
-	d.Line(doc.Strong.Span("%s", costCell(r.Totals).Text), doc.Plain.Span(" for %s in %s, %s",
+	d.Line(doc.Strong.Span("%s", costText(r.Totals)), doc.Plain.Span(" for %s in %s, %s",
 		units.Plural(r.Totals.Calls, "call"), units.Plural(len(r.Sessions), "conversation"), Period(&r.Coverage)))
 	if r.Totals.CostUSD > 0 {
 		d.Printf("Measured: %s", finding.Split{Replay: r.Split.ReplayUSD, Writes: r.Split.WritesUSD, Output: r.Split.OutputUSD})
@@ -116,11 +116,15 @@ func ConversationTable(conversations []*query.Conversation) *doc.Table {
 	for _, c := range conversations {
 		id, project, excess := doc.String(c.ID), doc.String(c.Project), doc.USD(c.ExcessUSD).In(doc.Strong)
 		id.Text, project.Text = ShortID(c.ID), BaseName(c.Project)
+		cost := costCell(c.Totals)
 		if c.UnpricedCalls == c.Calls {
 			excess = doc.Unknown("-")
 		}
+		if c.Estimated {
+			cost = doc.Unknown("-")
+		}
 		t.Add(gradeCell(c.Grade), id, doc.String(c.Agent), project, dateCell(c.End),
-			doc.Count(c.Calls), doc.Tokens(c.Last10Context), excess, costCell(c.Totals))
+			doc.Count(c.Calls), doc.Tokens(c.Last10Context), excess, cost)
 	}
 	if slices.ContainsFunc(conversations, func(c *query.Conversation) bool { return c.Person != "" }) {
 		t.Columns = slices.Insert(t.Columns, 2, doc.Column{Title: "person", Key: "person", Fit: doc.CutEnd})

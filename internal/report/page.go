@@ -62,7 +62,7 @@ func Page(r *query.PageResult) *PageText {
 		nothingInScope(&t.Notices, c)
 		return t
 	}
-	t.Summary = fmt.Sprintf("%s for %s in %s, %s", costCell(r.Totals).Text,
+	t.Summary = fmt.Sprintf("%s for %s in %s, %s", costText(r.Totals),
 		units.Plural(r.Totals.Calls, "call"), units.Plural(r.Conversations, "conversation"), t.Period)
 	if c.Database != nil {
 		t.wordShared(r)

@@ -34,6 +34,18 @@ func History(c *query.Coverage, body func(d *doc.Doc)) *doc.Doc {
 	return d
 }
 
+// Omissions says what a table lacks, for output that has no room for notes. It is nil
+// when the table lacks nothing.
+func Omissions(c *query.Coverage) *doc.Doc {
+	if len(c.Drift)+len(c.Unpriced)+len(c.Skipped)+c.EstimatedSessions == 0 && c.NotSaved == "" {
+		return nil
+	}
+	d := &doc.Doc{}
+	drifted(d, c.Drift)
+	leftOut(d, c)
+	return d
+}
+
 // drifted comes before the answer, which it may make badly wrong.
 func drifted(d *doc.Doc, agents []query.Drift) {
 	for _, a := range agents {
@@ -203,4 +215,12 @@ func costCell(t query.Totals) doc.Cell {
 		cell.Text = ">" + cell.Text
 	}
 	return cell
+}
+
+// costText is costCell for the opening of a sentence.
+func costText(t query.Totals) string {
+	if t.UnpricedCalls > 0 && t.UnpricedCalls == t.Calls {
+		return "An unknown cost"
+	}
+	return costCell(t).Text
 }

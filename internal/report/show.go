@@ -40,7 +40,7 @@ func showHeadline(d *doc.Doc, r *query.ShowResult) {
 	if r.Estimated {
 		d.Line(verdict, doc.Plain.Span(": this agent records no exact usage."))
 	} else {
-		d.Line(verdict, doc.Plain.Span(": "), doc.Strong.Span("%s", costCell(r.Totals).Text),
+		d.Line(verdict, doc.Plain.Span(": "), doc.Strong.Span("%s", costText(r.Totals)),
 			doc.Plain.Span(" for %s, %s (measured)", units.Plural(r.Calls, "call"), days(r.Start, r.End)))
 	}
 	about := slices.DeleteFunc([]string{r.ID, r.Agent, r.Model, r.Project, r.Branch}, func(s string) bool { return s == "" })

@@ -13,7 +13,7 @@ func Usage(r *query.UsageResult) *doc.Doc {
 		if nothingBilled(d, &r.Coverage) {
 			return
 		}
-		d.Line(doc.Strong.Span("%s", costCell(r.Totals).Text),
+		d.Line(doc.Strong.Span("%s", costText(r.Totals)),
 			doc.Plain.Span(" for %s, %s (measured)", units.Plural(r.Totals.Calls, "call"), Period(&r.Coverage)))
 		d.Add(doc.Gap{}, UsageTable(r))
 	})

@@ -69,11 +69,14 @@ func carried(c *grade.Conversation) (found []Finding) {
 		}
 	}
 	if all, total := dead.ranked(); len(all) > 0 {
-		top := all[0]
+		top, cost := all[0], ""
+		if top.usd > 0 { // else the model is unpriced
+			cost = " (" + units.USD(top.usd) + ")"
+		}
 		found = append(found, Finding{
 			ID: "dead_weight", Title: "Dead weight", CostUSD: total.usd, Basis: estimated,
-			Evidence: fmt.Sprintf("outputs carried after their target's last use; the largest is %s, %s tokens for %s more (%s).",
-				top.name(), units.Tokens(top.tokens), units.Plural(top.tokenCalls/int64(top.tokens), "call"), units.USD(top.usd)),
+			Evidence: fmt.Sprintf("outputs carried after their target's last use; the largest is %s, %s tokens for %s more%s.",
+				top.name(), units.Tokens(top.tokens), units.Plural(top.tokenCalls/int64(top.tokens), "call"), cost),
 			Suggestion: lighten(top.tool.Kind, c.Head.Agent),
 		})
 	}
