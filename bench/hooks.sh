@@ -37,7 +37,7 @@ payload '"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"comman
 payload '"hook_event_name":"Stop"' >stop.json
 payload '"model":{"id":"claude-opus-5-5"},"context_window":{"context_window_size":1000000,"current_usage":{"cache_read_input_tokens":91500}}' >line.json
 
-scratch=(env -i "PATH=$PATH" "HOME=$work/home" "BALLAST_HOME=$work/state")
+scratch=(env -i "PATH=$PATH" "HOME=$work/home" "BALLAST_HOME=$work/state" "BALLAST_MANAGED_SETTINGS=$work/home")
 # measure NAME TARGET INPUT PREPARE COMMAND: the empty program runs beside each case,
 # so that both meet the same load.
 measure() {
@@ -54,6 +54,31 @@ append="sh -c 'cat one.jsonl >>$transcript'"
 printf '%-40s %8s %8s %8s %8s %7s\n' '' 'empty ms' 'p95 ms' 'p95' 'median' target
 measure 'hook, before a tool' 6x tool.json true 'hook --agent claude --via global'
 measure 'hook, end of a turn, one call appended' 6x stop.json "$append" 'hook --agent claude --via global'
+
+# The interventions. Each run starts with nothing seen, and must have something to say.
+mkdir project
+cp -RL "$(go env GOROOT)/src/." project
+chmod -R u+w project
+awk '{ print } END { for (i = NR; i < 5000; i += 5)
+	 printf "\n// F%d pads the file.\nfunc F%d(n int) int {\n\treturn n + %d\n}\n", i, i, i }' project/net/http/server.go >project/big.go
+(cd project && "${scratch[@]}" ../ballast index >/dev/null)
+short='close idle connections when a read on the transport times out'
+long="$short. $(sed -n 's|^// ||p' project/net/http/transport.go | tr -cs 'A-Za-z0-9.,' '\n' | sed -n '30,518p' | tr '\n' ' ')"
+in_project() { payload "$1" | sed "s|\"cwd\":\"$work|&/project|"; }
+in_project '"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"big.go"}' >read.json
+in_project '"hook_event_name":"UserPromptSubmit","prompt":"'"$short"'"' >short.json
+in_project '"hook_event_name":"UserPromptSubmit","prompt":"'"$long"'"' >long.json
+unseen="sh -c 'rm -f state/sessions/claude/$id/live/context-*'"
+intervention() {
+	local scratch=("${scratch[@]}" BALLAST_HOLDOUT=0 BALLAST_REFRESH=off)
+	eval "$unseen"
+	"${scratch[@]}" ./ballast hook <"$3" | grep -q "$4" || { echo "$1: the hook did not act" >&2; exit 1; }
+	measure "$1" "$2" "$3" "$unseen" 'hook --agent claude --via global'
+}
+intervention 'outline of a 5,000-line file' 10x read.json 'its outline'
+intervention 'candidates from GOROOT/src' 10x short.json 'likely places'
+intervention 'candidates for a 500-word prompt' 25x long.json 'likely places'
+
 measure 'status line, nothing appended' 8x line.json true statusline
 measure 'status line, one call appended' 8x line.json "$append" statusline
 # First sight also starts the detached run. Its lock is held here, so that it exits at

@@ -151,8 +151,14 @@ func Forget(env config.Env, dirs config.Dirs, projects []string) error {
 
 // Expire removes what was saved about work trees longer ago than [Lifetime].
 func Expire(dirs config.Dirs, now time.Time) {
-	eachTree(dirs, func(dir string, _ place) {
-		for _, name := range [...]string{latestFile, stateFile} {
+	eachTree(dirs, func(dir string, p place) {
+		names := []string{latestFile, stateFile}
+		_, errIndex := os.Stat(p.Index)
+		if path, _ := (&Tree{dir: dir}).Latest(now); errIndex != nil && path == "" {
+			names = append(names, placeFile) // it has nothing left to point to
+		}
+		defer os.Remove(dir) // if that leaves it empty
+		for _, name := range names {
 			if info, err := os.Stat(filepath.Join(dir, name)); err == nil && now.Sub(info.ModTime()) > Lifetime {
 				_ = os.Remove(filepath.Join(dir, name)) // tried again next time
 			}

@@ -3,8 +3,8 @@ package repoindex
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -39,15 +39,18 @@ func (r Repo) GitStatus(ctx context.Context) (status GitStatus, err error) {
 	return status, err
 }
 
-// Remove deletes an index, given its [Repo.IndexFile], if it is there.
+// Remove deletes an index, given its [Repo.IndexFile], and the files kept beside it.
 func Remove(indexFile string) error {
 	if !strings.HasSuffix(indexFile, indexExtension) {
 		return nil
 	}
-	for _, path := range [...]string{indexFile, indexFile + stampExtension} {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+	dir, name := filepath.Split(indexFile)
+	entries, _ := os.ReadDir(dir) // no folder, no index
+	var errs []error
+	for _, e := range entries {
+		if strings.Contains(e.Name(), name) {
+			errs = append(errs, os.RemoveAll(filepath.Join(dir, e.Name())))
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }

@@ -146,10 +146,11 @@ type clerk struct {
 	searches Searches
 	reopened map[session.Hash][]int // the tool calls that opened each saved output
 	charged  map[int]bool           // tool calls, so that none is charged to two entries
+	lighter  map[int]float64        // by the end of a context, the tokens kept out of it so far
 }
 
 func (st *Statement) priceThread(chain *session.Chain, t *session.Thread, entries []*receipt.Entry) {
-	c := &clerk{newTariff(t), st.Searches, map[session.Hash][]int{}, map[int]bool{}}
+	c := &clerk{newTariff(t), st.Searches, map[session.Hash][]int{}, map[int]bool{}, map[int]float64{}}
 	c.index()
 	for _, e := range entries {
 		if tool, ok := c.byID[e.Tool]; ok && e.Reopens && len(e.Files) > 0 {
@@ -204,6 +205,10 @@ func (c *clerk) price(e *receipt.Entry, tool, at int) Line {
 	for _, i := range slices.Concat(fetches, others) {
 		line.AftermathUSD += c.cost(i)
 	}
+	trips := c.fetchTrips(e, at, fetches)
+	for n, i := range fetches {
+		line.AftermathUSD += trips[n] - c.tripShare(i)
+	}
 	if e.Held {
 		return line
 	}
@@ -216,7 +221,7 @@ func (c *clerk) price(e *receipt.Entry, tool, at int) Line {
 		a.Tokens += c.tokens(at, e.KeptBytes)
 	}
 	if !e.Futile {
-		c.chargeFetches(a, e, fetches)
+		c.chargeFetches(a, e, fetches, trips)
 	}
 	if e.Source.TurnsBack() && !e.Futile {
 		a.TripsUSD = max(a.TripsUSD, c.trip(at)/float64(c.denied(at-1)))
@@ -224,7 +229,28 @@ func (c *clerk) price(e *receipt.Entry, tool, at int) Line {
 	if e.Source == receipt.AutoContext {
 		c.creditSearch(a, e, at)
 	}
+	c.lighter[c.end[at]] += a.Tokens
 	return line
+}
+
+// fetchTrips prices each fetch's round trip at the size that the context would have had
+// without hooks. What stayed out is credited on every later call, and must not earn on
+// one that was only made to fetch it.
+func (c *clerk) fetchTrips(e *receipt.Entry, at int, fetches []int) []float64 {
+	out := 0
+	if !e.Held {
+		out = e.KeptBytes - e.AddedBytes
+	}
+	trips := make([]float64, len(fetches))
+	for n, i := range fetches {
+		trips[n] = c.tripShare(i)
+		if call := int(c.Tools[i].Call); trips[n] > 0 && c.end[call] == c.end[at] {
+			_, carry := prices(&c.Calls[call])
+			trips[n] += max(c.lighter[c.end[at]]+c.tokens(at, max(out, 0)), 0) * carry / float64(len(c.ToolsOf(call)))
+		}
+		out -= c.resultBytes(i)
+	}
+	return trips
 }
 
 // aftermath returns the later tool calls that fetched what an entry is about, and the
@@ -269,16 +295,16 @@ func (c *clerk) aftermath(e *receipt.Entry, tool, at int) (fetches, others []int
 
 // chargeFetches debits later fetches until they add up to all that was kept out.
 // Any beyond that would have been made anyway.
-func (c *clerk) chargeFetches(a *Account, e *receipt.Entry, fetches []int) {
+func (c *clerk) chargeFetches(a *Account, e *receipt.Entry, fetches []int, trips []float64) {
 	left := e.KeptBytes
-	for _, i := range fetches {
+	for n, i := range fetches {
 		if c.charged[i] {
 			continue
 		}
 		c.charged[i] = true
 		at, bytes := int(c.Tools[i].Call)+1, c.resultBytes(i)
 		a.ReadBackUSD += c.carry(at, bytes)
-		a.TripsUSD += c.tripShare(i)
+		a.TripsUSD += trips[n]
 		a.Tokens -= c.tokens(at, bytes)
 		if left -= bytes; left <= e.KeptBytes/20 { // KeptBytes is itself an estimate
 			break

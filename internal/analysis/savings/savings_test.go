@@ -21,20 +21,20 @@ func TestRecoversPlantedSavingsAndLosses(t *testing.T) {
 		gain      bool
 		tolerance float64
 	}{
-		{"reads a slice", outlined(slices20), true, 0.1},
-		{"repeats every read", outlined(repeats), false, 0.1},
+		{"reads a slice", outlined(slices20), true, 0.02},
+		{"repeats every read", outlined(repeats), false, 0.02},
 		{"pages through it all", outlined(func(a *agent, file string, bytes int) {
 			for range 4 {
 				a.read(file, bytes/4)
 			}
-		}), false, 0.1},
-		{"heeds candidates", hinted(true, 300), true, 0.35},
+		}), false, 0.02},
+		{"heeds candidates", hinted(true, 300), true, 0.1},
 	} {
 		w := simulate(1, 400, 0.1, tt.habit)
 		truth := simulate(1, 400, 1, tt.habit).bill() - w.bill()
 		sum, c := w.receipt()
 		t.Logf("%s: truth %.2f, estimate %.2f, measured %.2f (%.2f to %.2f)", tt.name, truth, sum.Net(), c.NetUSD, c.Low, c.High)
-		if truth > 0 != tt.gain || !near(sum.Net(), truth, tt.tolerance) || !near(c.NetUSD, truth, tt.tolerance) || c.Low*c.High <= 0 {
+		if truth > 0 != tt.gain || !near(sum.Net(), truth, tt.tolerance) || !near(c.NetUSD, truth, tt.tolerance) || c.Low*c.High <= 0 || truth < c.Low || truth > c.High {
 			t.Errorf("%s: not recovered", tt.name)
 		}
 	}
