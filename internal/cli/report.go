@@ -52,6 +52,9 @@ and commands. --anonymize replaces those with numbered labels.`,
 		if page.path == "" || page.path == "-" && (page.open || out.json) {
 			return query.Usagef("-o needs the name of a file here")
 		}
+		if ext := strings.ToLower(filepath.Ext(page.path)); ext == ".jsonl" || ext == ".json" {
+			return query.Usagef("-o names the HTML file to write, and whatever is in %s would be lost; for data, use --json", page.path)
+		}
 		scope.Paths = paths
 		result, err := a.page(cmd.Context(), *scope, from, page)
 		if err != nil {

@@ -53,24 +53,27 @@ type Thinned struct {
 	Undetailed    int     `json:"undetailed"` // the next cheapest, which have only a row
 	UndetailedUSD float64 `json:"undetailed_usd"`
 	Curves        int     `json:"curves"` // drawn from at most MostPoints of their calls
-	Items         int     `json:"items"`  // conversations in which at most MostItems are named
+	Items         int     `json:"items"`  // conversations in which only the dearest items are named
 	MostPoints    int     `json:"most_points"`
-	MostItems     int     `json:"most_items"`
 }
 
 // limits bound the size of a page. bench/report.sh measures what they come to.
 type limits struct {
-	rows, detailBytes     int
+	rows, detailBytes int
+	allItems          int // shared among the conversations by their length
+
 	points, items, events int // of one conversation; events are of one kind
 }
 
+const fewestItems = 10
+
 func pageLimits() limits {
-	return limits{rows: 4000, detailBytes: 5_500_000, points: 1000, items: 1500, events: 300}
+	return limits{rows: 3000, detailBytes: 8_000_000, allItems: 40_000, points: 1000, items: 2000, events: 300}
 }
 
 // listSessions sorts conversations, dearest first, and gives the first of them a row each.
 func listSessions(all []*Conversation, most limits) PageSessions {
-	p := PageSessions{Conversations: len(all), Grades: map[string]int{}, Thinned: Thinned{MostPoints: most.points, MostItems: most.items}}
+	p := PageSessions{Conversations: len(all), Grades: map[string]int{}, Thinned: Thinned{MostPoints: most.points}}
 	slices.SortStableFunc(all, func(a, b *Conversation) int {
 		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.MainCalls, a.MainCalls))
 	})
@@ -88,9 +91,10 @@ func listSessions(all []*Conversation, most limits) PageSessions {
 }
 
 func (d *Data) pageSessions(most limits) PageSessions {
-	all := make([]*Conversation, len(d.Chains))
+	all, calls := make([]*Conversation, len(d.Chains)), 1
 	for i, chain := range d.Chains {
 		all[i] = d.conversation(grade.OfChain(chain), grade.MinCalls)
+		calls += all[i].MainCalls
 	}
 	p := listSessions(all, most)
 	thinned, tracer, room := &p.Thinned, tracer{most: most}, most.detailBytes
@@ -102,6 +106,7 @@ func (d *Data) pageSessions(most limits) PageSessions {
 			continue
 		}
 		c.Explain()
+		tracer.most.items = min(fewestItems+most.allItems*c.MainCalls/calls, most.items)
 		row.Detail = &SessionDetail{tracer.trace(c.Lived), c.Findings, d.ChainOf(c.Lived.Head).Sessions}
 		room -= row.Detail.sizeBytes()
 		if row.Detail.SkippedCalls > 0 {
@@ -130,7 +135,7 @@ func spark(curve []*session.Call) (thousands []int64) {
 	return thousands
 }
 
-// sizeBytes estimates the size of the detail as JSON, from above.
+// sizeBytes estimates the size of the detail as JSON, on the high side.
 func (s *SessionDetail) sizeBytes() int {
 	size := 400 + 45*len(s.Points.Call) + 32*len(s.Items.Name) + 60*len(s.Events) + 380*len(s.Findings) + 330*len(s.Chain)
 	for _, name := range s.Items.Names {

@@ -207,7 +207,7 @@ func (t *PageText) wordThinned(r *query.PageResult) {
 	say(thin.Unlisted, "the table leaves out the cheapest %s (%s)", units.USD(thin.UnlistedUSD))
 	say(thin.Undetailed, "there is a row but no chart for %s (%s)", units.USD(thin.UndetailedUSD))
 	say(thin.Curves, "in %s the chart is drawn from %s of the calls", units.Count(thin.MostPoints))
-	say(thin.Items, "in %s only the %s dearest items are named", units.Count(thin.MostItems))
+	say(thin.Items, "in %s only the dearest items are named")
 	if r.Coverage.Database == nil {
 		notes = append(notes, fmt.Sprintf("frames under %g%% of the bill are merged", 100*query.FrameShare))
 	}

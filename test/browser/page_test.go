@@ -340,7 +340,9 @@ func (r *rig) requestsAreRefused(t *testing.T) {
 
 func (r *rig) phoneAndDark(t *testing.T) {
 	p := r.open(t, browser.Screen{Width: 360, Height: 740, Scale: 1, Dark: true}, testenv.Shared(t, "corpus"))
-	brightness := func() int { return eval[int](p, `Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0])`) }
+	brightness := func() int {
+		return eval[int](p, `Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0])`)
+	}
 	dark := brightness()
 	if p.click("#theme", ""); dark > 50 || brightness() < 200 {
 		t.Errorf("the background went from %d to %d", dark, brightness())

@@ -89,7 +89,7 @@ function flameGraph(top) {
       tipRow('cost', usd(frame.usd)),
       tipRow('of the bill', percent(frame.usd / top.usd)));
     const button = h('button', {
-      type: 'button', class: frame.band < 0 ? 'frame neutral' : 'frame',
+      type: 'button', 'aria-label': `${frame.name}, ${usd(frame.usd)}`, class: frame.band < 0 ? 'frame neutral' : 'frame',
       style: rowStyle(placed),
       click: () => frame.usd > 0 && zoom(placed === zoomed ? placed.parent ?? root : placed),
       pointermove: (/** @type {PointerEvent} */ event) => describe(event.clientX - host.getBoundingClientRect().left),

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/source/claude/claudetest"
+	"github.com/ballast/ballast/internal/testenv"
+)
+
+func pageOf(t *testing.T, home string, args ...string) string {
+	t.Helper()
+	page, stderr, code := run(t, home, append([]string{"report", "-o", "-"}, args...)...)
+	if code != 0 {
+		t.Fatalf("exit %d: %s", code, stderr)
+	}
+	return page
+}
+
+// Every name in this history, and the home folder that it is in, says "secret".
+func TestAnonymizeLeavesNoName(t *testing.T) {
+	home, output := filepath.Join(t.TempDir(), "secret-home"), strings.Repeat("some output\n", 9000)
+	for i, model := range []string{"claude-opus-5-5", "claude-opus-5-5", "claude-opus-5-5", "/models/secret.gguf"} {
+		s := claudetest.New(model, "a prompt").
+			Read("t1", "/secret-folder/secret-file.go", output).
+			Bash("t2", "./secret-command --now", output).
+			Tool("t3", "mcp__secret-server__secret-tool", nil, output).
+			Tool("t4", "SecretTool", nil, output).
+			Tool("t5", "Skill", claudetest.Input{"skill": "secret-skill"}, output).
+			Tool("t6", "Agent", claudetest.Input{"subagent_type": "secret-agent"}, output)
+		for range 100 {
+			s.Reply("more")
+		}
+		n := string(rune('a' + i))
+		opening := `{"type":"attachment","sessionId":"secret-` + n + `","attachment":{"type":"nested_memory","path":"/secret-memory.md","content":"` + strings.Repeat("rule ", 20000) + `"}}` + "\n"
+		transcript := opening + strings.NewReplacer(`"cwd":"/home/dev/shop"`, `"cwd":"/secret-project","gitBranch":"secret-branch"`,
+			claudetest.SessionID, "secret-"+n, `"msg_`, `"msg_`+n, `"req_`, `"req_`+n, `"00000000-`, `"0000000`+n+`-`).Replace(string(s.Bytes())) + "secret damage\n"
+		path := filepath.Join(home, ".claude", "projects", "-secret-project", "secret-"+n+".jsonl")
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(transcript), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantPhrases(t, pageOf(t, home), "secret-home", "secret-project", "secret-branch", "secret-file", "secret-command", "secret-server",
+		"SecretTool", "secret-skill", "secret-agent", "secret-memory", "secret.gguf", "secret-a")
+
+	data, _, _ := run(t, home, "report", "--anonymize", "--json")
+	wantPhrases(t, data, "project-1", "branch-1", "Read file-", "Bash command-1", "session-4")
+	leak := regexp.MustCompile(`(?i).{0,60}secret.{0,30}`)
+	for _, text := range []string{data, pageOf(t, home, "--anonymize"), pageOf(t, home, "--anonymize", "--project", "nothing")} {
+		if strings.Contains(strings.ToLower(text), "secret") {
+			t.Errorf("the names leak: %q", leak.FindAllString(text, 5))
+		}
+	}
+}
+
+// leaves gathers the numbers and the strings of some JSON.
+func leaves(v any, numbers *[]float64, texts map[string]bool) {
+	switch v := v.(type) {
+	case float64:
+		*numbers = append(*numbers, v)
+	case string:
+		texts[v] = true
+	case []any:
+		for _, element := range v {
+			leaves(element, numbers, texts)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			leaves(v[key], numbers, texts)
+		}
+	}
+}
+
+func TestAnonymizeRealHistory(t *testing.T) {
+	home, corpus := t.TempDir(), testenv.Shared(t, "corpus")
+	plain := runJSON[map[string]any](t, home, "report", corpus)
+	hidden := runJSON[map[string]any](t, home, "report", corpus, "--anonymize")
+	for _, key := range []string{"totals", "compaction", "cache_rewrites", "grades", "rot", "factors", "backtest"} {
+		var want, got []float64
+		leaves(plain[key], &want, map[string]bool{})
+		if leaves(hidden[key], &got, map[string]bool{}); len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("anonymizing changed the figures of %s", key)
+		}
+	}
+
+	texts := map[string]bool{}
+	leaves(hidden, new([]float64), texts)
+	for _, by := range []string{"project", "branch", "session"} {
+		for _, row := range runJSON[query.UsageResult](t, home, "usage", corpus, "--by", by).Rows {
+			if texts[row.Name] && strings.ContainsAny(row.Name, `-_/\`) { // a plain word may be the page's own
+				t.Errorf("the %s %q is still there", by, row.Name)
+			}
+		}
+	}
+	pathOrFile := regexp.MustCompile(`[/\\]|\w\.[a-z]{1,4}\b`)
+	for text := range texts {
+		if pathOrFile.MatchString(text) && text != "~/.claude/settings.json" {
+			t.Errorf("this looks like a path: %q", text)
+		}
+	}
+}
