@@ -8,10 +8,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ballast/ballast/internal/query"
+	"github.com/ballast/ballast/internal/receipt"
+	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/source/claude/claudetest"
 	"github.com/ballast/ballast/internal/testenv"
+	"github.com/ballast/ballast/internal/units"
 )
 
 func pageOf(t *testing.T, home string, args ...string) string {
@@ -60,6 +64,22 @@ func TestAnonymizeLeavesNoName(t *testing.T) {
 			t.Errorf("the names leak: %q", leak.FindAllString(text, 5))
 		}
 	}
+}
+
+func TestPageShowsTheReceipt(t *testing.T) {
+	home, dirs := demoHome(t)
+	wantPhrases(t, pageOf(t, home), "there is no receipt yet", "The hooks would have netted")
+
+	last := runJSON[query.ShowResult](t, home, "show", "last")
+	entry := receipt.Entry{Time: session.MillisOf(last.End.Add(-10 * time.Minute)), Source: receipt.AutoContext, AddedBytes: 40_000}
+	if err := receipt.Append(dirs.Session(last.Agent, last.ID), &entry); err != nil {
+		t.Fatal(err)
+	}
+	net := runJSON[query.SavingsResult](t, home, "savings").NetUSD
+	if net >= 0 {
+		t.Fatalf("injected text netted $%f", net)
+	}
+	wantPhrases(t, pageOf(t, home, "--anonymize"), "The hooks lost "+units.USD(-net), "By week")
 }
 
 // leaves gathers the numbers and the strings of some JSON.
