@@ -64,6 +64,9 @@ func Page(r *query.PageResult) *PageText {
 	}
 	t.Summary = fmt.Sprintf("%s for %s in %s, %s", costText(r.Totals),
 		units.Plural(r.Totals.Calls, "call"), units.Plural(r.Conversations, "conversation"), t.Period)
+	if r.Totals.Calls == 0 {
+		t.Summary = units.Plural(r.Conversations, "conversation") + " without exact usage"
+	}
 	if c.Database != nil {
 		t.wordShared(r)
 		return t
@@ -115,7 +118,7 @@ func (t *PageText) wordContent(bands []query.BandCost, totalUSD float64) {
 	top := slices.MaxFunc(carried, func(a, b query.BandCost) int { return cmp.Compare(a.CostUSD, b.CostUSD) })
 	var detail doc.Span
 	if unexplained := bands[query.BandUnexplained].CostUSD; unexplained > totalUSD/2 {
-		detail.Text = " Most of it is unexplained, since this history does not say what was in context. A report made from the agents' own transcripts does."
+		detail.Text = " Most of it is unexplained, since these sessions record usage but little of what was in context. Sessions with whole transcripts would fill it in."
 	} else if top.CostUSD > 0 {
 		detail = doc.Plain.Span(" The largest part is %s, at %s. Each call's cost is split among the things that it carried.", top.Name, units.USD(top.CostUSD))
 	}

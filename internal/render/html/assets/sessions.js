@@ -65,8 +65,9 @@ function sessionsSection({ result }) {
     heads.forEach((head, i) => (head.ariaSort = columns[i] !== sorted ? null : descending ? 'descending' : 'ascending'));
     replace(body, found.slice(0, limit).map(({ s }) => h('tr', { click: () => openSession(s, result) }, columns.map((column) => h('td', column.style, column.cell(s))))));
     more.hidden = found.length <= limit;
-    tally.textContent = !found.length ? 'No session matches.'
-      : `${more.hidden ? '' : `Showing ${count(limit)} of `}${plural(found.length, 'conversation')}, which cost ${usd(sum(found.map(({ s }) => s.cost_usd)))}.`;
+    const spent = sum(found.map(({ s }) => s.cost_usd));
+    replace(tally, found.length === 0 ? 'No session matches.'
+      : [!more.hidden && `Showing ${count(limit)} of `, plural(found.length, 'conversation'), spent > 0 && `, which cost ${usd(spent)}`, '.']);
   }
 
   show(firstRows);

@@ -27,7 +27,7 @@ function verdictCard({ result: { rot }, text }) {
   return card('verdict',
     titleRow('Context rot', 'measured', h('a', { class: `pill ${verdictTone(rot.verdict)}`, href: '#rot' }, rot.verdict)),
     h('p', 'verdict', text.verdict),
-    rot.effect && h('p', 'note', `Deep calls have ${times(rot.effect.ratio)} the mistakes of fresh ones (95%: ${interval(rot.effect)}).`),
+    rot.effect && rot.verdict !== 'insufficient' && h('p', 'note', `Deep calls have ${times(rot.effect.ratio)} the mistakes of fresh ones (95%: ${interval(rot.effect)}).`),
     hasRotCurve(rot) && rotChart(rot, false));
 }
 
