@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"slices"
 	"sort"
 )
 
@@ -98,8 +99,8 @@ func chainsOf(sessions []*Session) []*Chain {
 				}
 			}
 		}
-		for i := len(path) - 1; i >= 0; i-- {
-			chain.add(path[i])
+		for _, member := range slices.Backward(path) {
+			chain.add(member)
 		}
 	}
 	return chains
