@@ -260,6 +260,7 @@ func TestLargeIndexNoticesChanges(t *testing.T) {
 	}
 
 	settle()
+	must(0, os.Chtimes(filepath.Join(repo.Root, "pad"), time.Time{}, time.Now().AddDate(1, 0, 0)))
 	before, _ := repo.checked()
 	write(t, repo, "old/d.go", "// zebra")
 	find(t, repo, "the zebra")

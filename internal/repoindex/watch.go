@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ballast/ballast/internal/atomicfile"
@@ -42,22 +44,33 @@ func (r Repo) disturbed() bool {
 		return true
 	}
 	began, _ := r.checked()
-	for path := range strings.SplitSeq(strings.TrimSuffix(list, "\x00"), "\x00") {
+	changed := func(path string) bool {
 		info, err := os.Lstat(r.Root + string(filepath.Separator) + path)
-		if err != nil || mayFollow(info.ModTime(), began) {
-			return true
-		}
+		return err != nil || mayFollow(info.ModTime(), began)
 	}
-	return false
+	// These system calls take longer than the query does (bench/index.sh).
+	const batch = 400
+	var found atomic.Bool
+	var wg sync.WaitGroup
+	for paths := range slices.Chunk(strings.Split(strings.TrimSuffix(list, "\x00"), "\x00"), batch) {
+		wg.Go(func() {
+			if !found.Load() && slices.ContainsFunc(paths, changed) {
+				found.Store(true)
+			}
+		})
+	}
+	wg.Wait()
+	return found.Load()
 }
 
 // mayFollow reports whether a file's time may be that of a write after a moment. A time
-// with a fraction of a second is from a file system whose clock lags by a tick at most.
+// with a fraction of a second is from a file system whose clock lags by a tick at most,
+// and one in the future was set, as by an archive, and would never settle.
 func mayFollow(modified, moment time.Time) bool {
 	const tick = 20 * time.Millisecond
 	lag := tick
 	if modified.Nanosecond() == 0 {
 		lag = clockGrain
 	}
-	return modified.After(moment.Add(-lag))
+	return modified.After(moment.Add(-lag)) && time.Until(modified) < clockGrain
 }
