@@ -72,7 +72,7 @@ func head(args []string) Command {
 
 func sed(args []string) Command {
 	if hasPrefixed(args, "-i") {
-		return Command{Action: Edit, Path: args[len(args)-1]}
+		return Command{Action: Edit, Path: sedFile(args)}
 	}
 	if len(args) < 2 || args[0] != "-n" {
 		return Command{}
@@ -88,6 +88,16 @@ func sed(args []string) Command {
 		return c
 	}
 	return Command{Action: Read}
+}
+
+// sedFile returns sed's last argument, unless that is its script, which may hold a secret.
+func sedFile(args []string) string {
+	isOperand := func(a string) bool { return a != "" && a[0] != '-' }
+	last := len(args) - 1
+	if !isOperand(args[last]) || !slices.ContainsFunc(args[:last], isOperand) || oneOf(args[last-1], "-e --expression") {
+		return ""
+	}
+	return args[last]
 }
 
 func lineNumber(s string) int {

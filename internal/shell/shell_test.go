@@ -26,6 +26,8 @@ func TestParse(t *testing.T) {
 		{"find . -name x -delete", "find", Run, "", 0, 0},
 		{"cat > out.txt <<'EOF'\nrm -rf /\nEOF", "cat", Write, "out.txt", 0, 0},
 		{"sed -i s/a/b/ x.go", "sed", Edit, "x.go", 0, 0},
+		{"sed -i '' s/secret/b/", "sed", Edit, "", 0, 0},
+		{"sed -i x.go -e s/secret/b/", "sed", Edit, "", 0, 0},
 		{"CGO_ENABLED=0 timeout 60 /usr/bin/go test ./... 2>&1 | tail", "go test", Run, "", 0, 0},
 		{"git -C sub status", "git status", Run, "", 0, 0},
 		{`cat C:\src\main.go`, "cat", Read, "C:/src/main.go", 0, 0},
