@@ -124,7 +124,7 @@ func testSharing(t *testing.T, history, midway string) {
 	runJSON[object](t, home, "push", db.URL, "--paths", "--as-person", "me")
 	questions := []string{
 		"--since " + midway, "--until " + midway + " --by block", "--all --project /home/dev --model OPUS", "--all --project o --agent claude --person ME",
-		"--all --person nobody", "--all --machine nowhere",
+		"--all --by model --model claude-opus-4", "--all --by model --model gpt-5", "--all --person nobody", "--all --machine nowhere",
 	}
 	for _, by := range usage.Groupings() {
 		questions = append(questions, "--all --by "+string(by))

@@ -49,7 +49,10 @@ func OpenShared(ctx context.Context, host Host, scope Scope, address string) (*S
 	if s.store, err = team.Open(ctx, address); err != nil {
 		return nil, blameAddress(err)
 	}
-	if s.view, err = s.store.View(ctx, s.local.Prices); err != nil {
+	if s.view, err = s.store.View(ctx, s.local.Prices); err == nil && s.local.Prices.Lookup(f.model) != nil {
+		s.filter.WholeModel, err = s.view.HasModel(ctx, f.model)
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}

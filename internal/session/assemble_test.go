@@ -192,3 +192,31 @@ func TestValidateRefuses(t *testing.T) {
 		}
 	}
 }
+
+// The earlier account was taken between a tool call and the usage of its call.
+func TestOverlappingAccountsCountAToolCallOnce(t *testing.T) {
+	earlier := logOf("s", 1, 2)
+	earlier.Threads[0].Tools = append(earlier.Threads[0].Tools, Tool{ID: "3", Call: 2})
+	if got := Assemble([]*Log{logOf("s", 2, 3, 4), earlier}).Totals(); got.Calls != 4 || got.ToolCalls != 4 {
+		t.Errorf("%d calls and %d tool calls, want 4 of each", got.Calls, got.ToolCalls)
+	}
+}
+
+func TestWhoseASessionIs(t *testing.T) {
+	of := func(person string, calls ...int) *Log {
+		return with(logOf("s", calls...), func(l *Log) { l.Person, l.Machine, l.Path = person, "laptop", "" })
+	}
+	for i, tt := range []struct {
+		logs []*Log
+		want string
+	}{
+		{[]*Log{of("a", 1), of("b", 1)}, "a"},
+		{[]*Log{of("b", 1), of("a", 1)}, "a"},
+		{[]*Log{of("a", 1), of("b", 1, 2)}, "b"},
+		{[]*Log{of("a", 1, 2), logOf("s", 1)}, ""},
+	} {
+		if got := Assemble(tt.logs).Sessions[0].Person; got != tt.want {
+			t.Errorf("case %d: the session is %q's, want %q's", i, got, tt.want)
+		}
+	}
+}

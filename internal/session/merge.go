@@ -14,6 +14,7 @@ func (t *Thread) absorb(others []*Thread) {
 		for ; indexed < len(t.Calls); indexed++ {
 			known[t.Calls[indexed].ID] = indexed
 		}
+		pending, had := len(t.Tools)-len(t.ToolsOf(len(t.Calls))), len(t.Tools)
 		t.appendCalls(other, func(i int) bool {
 			j, dup := known[other.Calls[i].ID]
 			if dup {
@@ -21,6 +22,22 @@ func (t *Thread) absorb(others []*Thread) {
 			}
 			return !dup
 		})
+		markRepeated(t.Tools[pending:had], t.Tools[had:])
+	}
+}
+
+// markRepeated marks the tool calls that were waiting for their call's usage, and have now
+// come again along with it.
+func markRepeated(pending, added []Tool) {
+	if len(pending) == 0 {
+		return
+	}
+	ids := make(map[string]bool, len(added))
+	for i := range added {
+		ids[added[i].ID] = true
+	}
+	for i := range pending {
+		pending[i].Copied = pending[i].Copied || pending[i].ID != "" && ids[pending[i].ID]
 	}
 }
 

@@ -25,7 +25,8 @@ type Filter struct {
 
 	Project         string // a part of the name, or with IsFolder an absolute path
 	IsFolder        bool
-	Model           string // a part of the id
+	Model           string // a part of the id, or with WholeModel all of it
+	WholeModel      bool
 	Agent           string
 	Person, Machine string
 }
@@ -42,6 +43,7 @@ func (f Filter) from() (string, pgx.NamedArgs) {
 	}
 	when(f.Since != 0, `r.quarter >= @since`)
 	when(f.Until != 0, `r.quarter < @until AND r.quarter <> 'epoch'`)
+	when(f.WholeModel, `r.model = @model`)
 	when(f.Model != "", `strpos(lower(r.model), @model) > 0`)
 	when(f.Agent != "", `s.agent = @agent`)
 	when(f.Person != "", `lower(r.person) = @person`)
@@ -116,6 +118,13 @@ func (v *View) each(ctx context.Context, query string, args pgx.NamedArgs, field
 	return v.store.explain("read", err)
 }
 
+// HasModel reports whether any call is on the model with exactly this id.
+func (v *View) HasModel(ctx context.Context, id string) (has bool, err error) {
+	from, args := Filter{Model: id, WholeModel: true}.from()
+	err = v.each(ctx, `SELECT EXISTS (SELECT`+from+`)`, args, []any{&has}, func() {})
+	return has, err
+}
+
 // CountSessions returns how many sessions have a call in the filter.
 func (v *View) CountSessions(ctx context.Context, f Filter) (n int, err error) {
 	from, args := f.from()
@@ -130,26 +139,28 @@ const Separator = "\t"
 // one or more groupings, of which at most one is over time.
 func (v *View) Sum(ctx context.Context, f Filter, zone *time.Location, groupings ...usage.By) (map[string]*Spend, error) {
 	from, args := f.from()
-	var key []string
+	var key, columns []string
 	for _, by := range groupings {
-		var name string
+		var column, name string
 		switch by {
 		case usage.Person, usage.Branch, usage.Model:
-			name = "r." + string(by)
+			column = "r." + string(by)
 		case usage.Machine, usage.Project, usage.Agent:
-			name = "s." + string(by)
+			column = "s." + string(by)
 		case usage.Session:
-			name = "s.id"
+			column = "s.id"
 		default:
 			starts, names, err := v.periods(ctx, f, by, zone)
 			if err != nil {
 				return nil, err
 			}
-			name, args["starts"], args["names"] = `(@names::text[])[width_bucket(r.quarter, @starts::timestamptz[])]`, starts, names
+			column, args["starts"] = `width_bucket(r.quarter, @starts::timestamptz[])`, starts
+			name, args["names"] = `(@names::text[])[`+column+`]`, names
 		}
-		key = append(key, fmt.Sprintf(`coalesce(nullif(%s, ''), '%s')`, name, usage.Unknown))
+		columns = append(columns, column)
+		key = append(key, fmt.Sprintf(`coalesce(nullif(%s, ''), '%s')`, cmp.Or(name, column), usage.Unknown))
 	}
-	return v.sum(ctx, strings.Join(key, ` || '`+Separator+`' || `), false, from, args)
+	return v.sum(ctx, strings.Join(key, ` || '`+Separator+`' || `), strings.Join(columns, ", "), false, from, args)
 }
 
 // periods returns the first quarter with calls of each period, and the period's name.
@@ -175,8 +186,9 @@ func (v *View) periods(ctx context.Context, f Filter, by usage.By, zone *time.Lo
 	return starts, names, err
 }
 
-// sum has the server add up all that shares a name and a price, and prices the sums.
-func (v *View) sum(ctx context.Context, name string, forGrades bool, from string, args pgx.NamedArgs) (map[string]*Spend, error) {
+// sum has the server add up all that shares some columns and a price, and prices the sums.
+// Their name is an expression over those columns.
+func (v *View) sum(ctx context.Context, name, groupBy string, forGrades bool, from string, args pgx.NamedArgs) (map[string]*Spend, error) {
 	var (
 		group, model string
 		band         int64
@@ -186,11 +198,11 @@ func (v *View) sum(ctx context.Context, name string, forGrades bool, from string
 		row          Spend
 		excess       session.Usage
 	)
-	query := `SELECT ` + name + `, r.model, r.band, r.mode, min(r.first_call), max(r.last_call)`
+	selected := []string{name, "r.model, r.band, r.mode, min(r.first_call), max(r.last_call)"}
 	fields := []any{&group, &model, &band, &mode, &first, &last}
 	add := func(columns string, into ...any) {
 		for column := range strings.FieldsSeq(columns) {
-			query += ", sum(r." + column + ")::bigint"
+			selected = append(selected, "sum(r."+column+")::bigint")
 		}
 		fields = append(fields, into...)
 	}
@@ -203,7 +215,8 @@ func (v *View) sum(ctx context.Context, name string, forGrades bool, from string
 	}
 
 	sums := map[string]*Spend{}
-	err := v.each(ctx, query+from+` GROUP BY 1, 2, 3, 4`, args, fields, func() {
+	query := `SELECT ` + strings.Join(selected, ", ") + from + ` GROUP BY ` + groupBy + `, r.model, r.band, r.mode`
+	err := v.each(ctx, query, args, fields, func() {
 		part := row
 		part.First, part.Last = session.MillisOf(first), session.MillisOf(last)
 		if m := v.prices.Lookup(model); m != nil {
@@ -230,7 +243,7 @@ type SessionSpend struct {
 // Sessions returns the sessions that have a call in the filter, in order of start.
 func (v *View) Sessions(ctx context.Context, f Filter) ([]SessionSpend, error) {
 	from, args := f.from()
-	sums, err := v.sum(ctx, `r.session || ' ' || r.person`, true, from, args)
+	sums, err := v.sum(ctx, `r.session || ' ' || r.person`, `r.person, r.session`, true, from, args)
 	if err != nil {
 		return nil, err
 	}

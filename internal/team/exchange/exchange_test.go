@@ -116,6 +116,11 @@ func TestACopyGoesOnlyWithItsOriginal(t *testing.T) {
 	}
 }
 
+func withoutEnd(text string) string {
+	records, _, _ := strings.Cut(text, `{"type":"end"`)
+	return records
+}
+
 func TestDamage(t *testing.T) {
 	text := export(t, Policy{}, all)
 	for i := range len(text) - 1 {
@@ -128,12 +133,12 @@ func TestDamage(t *testing.T) {
 		}
 	}
 	for damaged, want := range map[string]string{
-		"": "empty", "\xff\xfe{\x00": "UTF-16", "\x1f\x8b\x08": "compressed", csvColumns + "\n": "CSV", `{"type":"user"}`: "ballast export",
+		"": "empty", "\xff\xfe{\x00": "UTF-16", "\x1f\x8b\x08\x00\xff": "compressed", csvColumns + "\n": "CSV", `{"type":"user"}`: "ballast export",
 		strings.Replace(text, `"version":1`, `"version":2`, 1): "upgrade ballast",
 		strings.Replace(text, `"output":7`, `"output":8`, 1):   "checksum",
 		strings.Replace(text, `"output":7`, `"output":-7`, 1):  "out of range",
 		strings.Replace(text, `"output":7`, `"output":x`, 1):   "line 4",
-		text[:strings.Index(text, `{"type":"end"`)]:            "cut short",
+		withoutEnd(text): "cut short",
 	} {
 		if _, err := Read(strings.NewReader(damaged)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v, want %q", err, want)
@@ -143,8 +148,7 @@ func TestDamage(t *testing.T) {
 
 // FuzzRead mends the checksum, so that the fuzzer gets at the records behind it.
 func FuzzRead(f *testing.F) {
-	text := export(f, Policy{Paths: true}, all)
-	f.Add([]byte(text[:strings.Index(text, `{"type":"end"`)]))
+	f.Add([]byte(withoutEnd(export(f, Policy{Paths: true}, all))))
 	f.Fuzz(func(t *testing.T, records []byte) {
 		sum := xxh3.Hash(records)
 		logs, err := Read(strings.NewReader(string(records) + `{"type":"end","checksum":"` + hexID(sum).String() + `"}`))
