@@ -159,7 +159,9 @@ func (d *decoder) tools() []session.Tool {
 		t.Target, t.Result = d.hash(), d.hash()
 		last += d.int32()
 		t.Call, t.Lines.From, t.Lines.To, t.ResultLines = last, d.int32(), d.int32(), d.int32()
-		t.Kind, t.Outcome, t.Persisted = session.ToolKind(d.uint()), session.Outcome(d.uint()), d.uint()&1 != 0
+		t.Kind, t.Outcome = session.ToolKind(d.uint()), session.Outcome(d.uint())
+		flags := d.uint()
+		t.Persisted, t.Greps = flags&1 != 0, flags&2 != 0
 	}
 	return tools
 }

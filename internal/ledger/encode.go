@@ -145,7 +145,7 @@ func (e *encoder) tools(tools []session.Tool) {
 		put(e, t.Call-last, t.Lines.From, t.Lines.To, t.ResultLines)
 		last = t.Call
 		put(e, uint8(t.Kind), uint8(t.Outcome))
-		e.flags(t.Persisted)
+		e.flags(t.Persisted, t.Greps)
 	}
 }
 

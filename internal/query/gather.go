@@ -157,6 +157,9 @@ func (d *Data) findSession(name string, f *filter) (*session.Session, error) {
 		if i := slices.IndexFunc(d.Files, func(f *source.File) bool { return f.Path == path && f.Skipped != "" }); i >= 0 {
 			return nil, fmt.Errorf("read %s: %s", name, d.Files[i].Skipped)
 		}
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			return nil, Usagef("%s is a folder, not a session; name one transcript, or put last before it", name)
+		}
 		return nil, fmt.Errorf("%s holds no session of its own", name)
 	case len(d.Whole.Sessions) == 0:
 		return nil, fmt.Errorf("no session matches %q: no transcripts were found; try --demo, or ballast doctor", name)

@@ -33,6 +33,9 @@ type Command struct {
 
 	// Simple is true for one program with no pipe, list, expansion or redirected output.
 	Simple bool
+	// Greps is true when the last program that matters is a grep, as in "ps | grep x". The
+	// script then exits 1, in silence, if nothing matches.
+	Greps bool
 }
 
 // Label returns the program with its subcommand, such as "go test".
@@ -70,6 +73,7 @@ func Parse(script string) Command {
 	}
 	c.Program = program(first.words[0])
 	c.Subcommand = subcommand(c.Program, first.words[1:])
+	c.Greps = isGrep(stages[len(stages)-1].words)
 	c.Simple = len(all) == 1 && !first.dynamic && first.output == "" && len(script) <= maxScript
 	if c.Action == Run || c.Action == Search || first.dynamic || c.Path == "" {
 		c.Path, c.From, c.To = "", 0, 0
@@ -147,6 +151,12 @@ func program(word string) string {
 		return ""
 	}
 	return name
+}
+
+func isGrep(words []string) bool {
+	name := program(words[0])
+	grep := func(word string) bool { return oneOf(word, "grep egrep fgrep pgrep rg") }
+	return grep(name) || name == "xargs" && slices.ContainsFunc(words, grep)
 }
 
 func isShell(name string) bool { return oneOf(name, "sh bash zsh dash pwsh powershell") }

@@ -25,7 +25,7 @@ func outcomeOf(tool *session.Tool, res Result) session.Outcome {
 		return session.Rejected
 	case containsAny(text, "sibling tool call errored", "cancelled: parallel tool call", "is temporarily unavailable"):
 		return session.Cancelled
-	case tool.Kind == session.Search && (text == "" || text == "exit code 1" || strings.HasPrefix(text, "no matches")):
+	case (tool.Kind == session.Search || tool.Greps) && (text == "" || text == "exit code 1" || strings.HasPrefix(text, "no matches")):
 		return session.NoMatch
 	}
 	return session.Failed

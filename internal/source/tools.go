@@ -48,7 +48,7 @@ func (t *Thread) Tool(call int, use ToolUse) {
 		cmd := shell.Parse(use.Command)
 		tool.Kind, tool.Command = kindOf(cmd.Action), t.r.Intern([]byte(cmd.Label()))
 		tool.Lines = session.Lines{From: int32(cmd.From), To: int32(cmd.To)}
-		target, use.Path = []byte(use.Command), cmd.Path
+		target, use.Path, tool.Greps = []byte(use.Command), cmd.Path, cmd.Greps
 	}
 	if isURL(use.Path) {
 		target = []byte(use.Path) // no label: it may hold a password, a token or a whole file
@@ -103,7 +103,7 @@ func (t *Thread) Result(id []byte, res Result) {
 		res.Text = res.Body // so that equal output has an equal hash
 	}
 	tool.Outcome = cmp.Or(res.Outcome, outcomeOf(tool, res))
-	tool.Persisted = res.Persisted
+	tool.Persisted, tool.Greps = res.Persisted, false
 	if len(res.Text) > 0 {
 		tool.Result = t.r.in.hasher.Sum(res.Text)
 		tool.ResultLines = size(1 + bytes.Count(res.Text[:len(res.Text)-1], []byte{'\n'}))
