@@ -135,10 +135,10 @@ func TestInterventionsInClaudeCode(t *testing.T) {
 		w.wantSent("handoff.md", 1)
 		w.wantSent("exponentially", 0)
 		notes, _ := filepath.Glob(filepath.Join(w.Home, "ballast", "sessions", "claude", "*", "live", "handoff.md"))
-		var all string
-		for _, path := range notes {
-			all += read(t, path)
+		for i, path := range notes {
+			notes[i] = read(t, path)
 		}
+		all := strings.Join(notes, "\n")
 		for _, want := range []string{"- Make retryBackoffDelay grow exponentially\n", "- big.go\n", "- exit 3\n"} {
 			if !strings.Contains(all, want) {
 				t.Errorf("the handoff lacks %q:\n%s", want, all)

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 )
 
-const pluginSummary = "Warnings, commands and MCP tools that show what the context costs. Needs ballast on PATH."
+const pluginSummary = "Hooks that keep waste out of context, and commands and tools that show what it costs. Needs ballast on PATH."
 
 // Plugin returns the files of the Claude Code plugin and of the marketplace that
 // lists it, by their path in the repository. It is made from the same tables as an

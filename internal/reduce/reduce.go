@@ -133,7 +133,7 @@ func isExcerpt(text string) bool {
 
 // isTally reports whether a line sums up one of several runs.
 func isTally(text string) bool {
-	return hasPrefix(text, "test result:", "Tests:", "Tests run:", "Ran ", "Successfully ", "Finished ") || strings.Contains(text, " passed in ")
+	return hasPrefix(text, "test result:", "Tests:", "Tests run:", "Ran ", "Checked ", "Found ", "Successfully ", "Finished ") || strings.Contains(text, " passed in ")
 }
 
 func hasPrefix(text string, prefixes ...string) bool {

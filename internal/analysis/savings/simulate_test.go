@@ -118,7 +118,7 @@ func simulate(seed uint64, sessions int, holdout float64, open habit) world {
 		s := &session.Session{Origin: session.Origin{Agent: "claude"}, Main: a.Thread, Threads: []*session.Thread{a.Thread}, Chain: &session.Chain{}}
 		w.Sessions, w.entries[s] = append(w.Sessions, s), a.entries
 	}
-	w.History.Price(price.List(), 0)
+	w.Price(price.List(), 0)
 	return w
 }
 

@@ -1,6 +1,7 @@
 package savings
 
 import (
+	"iter"
 	"slices"
 	"sort"
 
@@ -125,10 +126,11 @@ func (f *tariff) cost(tool int) float64 {
 }
 
 // toolsIn yields the tool calls issued from one call up to another.
-func (f *tariff) toolsIn(from, to int) func(func(int, *session.Tool) bool) {
+func (f *tariff) toolsIn(from, to int) iter.Seq2[int, *session.Tool] {
 	return func(yield func(int, *session.Tool) bool) {
 		i := sort.Search(len(f.Tools), func(i int) bool { return int(f.Tools[i].Call) >= from })
-		for ; i < len(f.Tools) && int(f.Tools[i].Call) < to && yield(i, &f.Tools[i]); i++ {
+		for i < len(f.Tools) && int(f.Tools[i].Call) < to && yield(i, &f.Tools[i]) {
+			i++
 		}
 	}
 }
