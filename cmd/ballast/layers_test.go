@@ -15,7 +15,7 @@ var layers = []string{
 	"atomicfile jsonl price rawjson shell stats terms units demo testenv",
 	"session config reduce calibration messages outline settings mockapi",
 	"source repoindex receipt clienttest",
-	"ledger install deny handoff denied",
+	"ledger install deny handoff",
 	"analysis audit",
 	"replay team live",
 	"meter",

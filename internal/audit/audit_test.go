@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast/ballast/internal/denied"
 	"github.com/ballast/ballast/internal/session"
 	"github.com/ballast/ballast/internal/testenv"
 )
@@ -291,7 +290,7 @@ func FuzzText(f *testing.F) {
 				t.Errorf("the import %q leaves the repository", path)
 			}
 		}
-		if pattern := denied.Pattern(text, "/repo"); pattern != "" && !strings.Contains(text, "Read") {
+		if pattern := ignoreLine(text, "/repo"); pattern != "" && !strings.Contains(text, "Read") {
 			t.Errorf("%q is no rule about reading, yet denies %q", text, pattern)
 		}
 	})

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/ballast/ballast/internal/denied"
 	"github.com/ballast/ballast/internal/repoindex/walk"
 )
 
@@ -52,7 +51,7 @@ func (a *auditor) readDenyRules() {
 		a.readJSON(file, &s)
 		a.disabledServers = append(a.disabledServers, s.DisabledServers...)
 		for _, rule := range s.Permissions.Deny {
-			patterns.WriteString(denied.Pattern(rule, filepath.ToSlash(a.root.Name())) + "\n")
+			patterns.WriteString(ignoreLine(rule, filepath.ToSlash(a.root.Name())) + "\n")
 		}
 	}
 	a.denied = walk.Patterns(patterns.String())
@@ -104,4 +103,26 @@ func denyRule(line string) string {
 		pattern += "/**"
 	}
 	return "Read(" + pattern + ")"
+}
+
+// ignoreLine turns Read(...) into a line of .gitignore at root, and any other rule into "".
+func ignoreLine(rule, root string) string {
+	if rule = strings.TrimSpace(rule); rule == "Read" {
+		return "*"
+	}
+	pattern, ok := strings.CutPrefix(rule, "Read(")
+	if pattern = strings.TrimSuffix(pattern, ")"); !ok || strings.HasPrefix(pattern, "~") {
+		return ""
+	}
+	if absolute, ok := strings.CutPrefix(pattern, "//"); ok {
+		if inside, ok := strings.CutPrefix("/"+absolute, root+"/"); ok {
+			return "/" + inside
+		}
+		if !strings.HasPrefix(absolute, "**/") {
+			return ""
+		}
+		return absolute
+	}
+	// Claude Code drops both of these, so that ./vendor/** matches a vendor folder at any depth.
+	return strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/**")
 }

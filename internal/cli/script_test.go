@@ -43,6 +43,7 @@ func TestScripts(t *testing.T) {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Setenv("HOME", home)
 			env.Setenv("USERPROFILE", home)
+			env.Setenv("BALLAST_MANAGED_SETTINGS", home)
 			env.Setenv("CASES", cases)
 			return os.MkdirAll(home, 0o700)
 		},
@@ -64,7 +65,7 @@ func TestScripts(t *testing.T) {
 func run(t testing.TB, home string, args ...string) (stdout, stderr string, code int) {
 	t.Helper()
 	var out, errOut bytes.Buffer
-	env := map[string]string{"HOME": home, "USERPROFILE": home}
+	env := map[string]string{"HOME": home, "USERPROFILE": home, "BALLAST_MANAGED_SETTINGS": home}
 	app := App{In: strings.NewReader(""), Out: &out, Err: &errOut,
 		Env: func(name string) string { return env[name] }, Now: func() time.Time { return testNow }}
 	code = app.Run(t.Context(), args)

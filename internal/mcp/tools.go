@@ -11,13 +11,14 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ballast/ballast/internal/analysis/footprint"
-	"github.com/ballast/ballast/internal/denied"
+	"github.com/ballast/ballast/internal/deny"
 	"github.com/ballast/ballast/internal/live"
 	"github.com/ballast/ballast/internal/meter"
 	"github.com/ballast/ballast/internal/query"
 	"github.com/ballast/ballast/internal/repoindex"
 	"github.com/ballast/ballast/internal/report"
 	"github.com/ballast/ballast/internal/report/doc"
+	"github.com/ballast/ballast/internal/source/claude"
 )
 
 // The sizes of answers.
@@ -96,7 +97,7 @@ func (s *Server) find(ctx context.Context, args findArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	rules := denied.Load(s.Env, s.Dir)
+	rules := deny.Load(s.Env, claude.Agent, s.Dir)
 	result, err := query.Find(ctx, s.host(), where, args.Query, repoindex.Options{
 		Limit: min(max(args.Limit, 0), mostResults),
 		Allow: func(path string) bool { return !rules.Hides(filepath.Join(root, path)) },
@@ -120,7 +121,7 @@ func (s *Server) outline(_ context.Context, args outlineArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if denied.Load(s.Env, s.Dir).Hides(filepath.Join(root, path)) {
+	if deny.Load(s.Env, claude.Agent, s.Dir).Hides(filepath.Join(root, path)) {
 		return "", fmt.Errorf("the user's permission rules restrict reading %s", args.Path)
 	}
 	result, err := query.Outline(filepath.Join(root, path))
