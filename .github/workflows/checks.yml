@@ -37,3 +37,5 @@ jobs:
         env:
           VULNDB: https://vuln.go.dev
       - run: .ci/checks.d/90-release.sh
+        env:
+          ALL_TARGETS: "1"

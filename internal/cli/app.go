@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	xterm "golang.org/x/term"
 
 	"github.com/ballast/ballast/internal/config"
@@ -84,6 +85,20 @@ func (a *App) screen() term.Options {
 	}
 	opt.Color = opt.Color && a.Env("NO_COLOR") == ""
 	return opt
+}
+
+// withHistory makes a command of a function of the history in scope. The command's
+// arguments are the paths.
+func (a *App) withHistory(scope *query.Scope, run func(*query.Data) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, paths []string) error {
+		scope.Paths = paths
+		data, err := a.load(cmd.Context(), *scope)
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		return run(data)
+	}
 }
 
 // load loads a history, with a progress bar if that is slow. The caller closes it.

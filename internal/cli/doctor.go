@@ -21,14 +21,9 @@ history, and exits 0 whatever it finds; in JSON, status is the worst finding.`,
 	}
 	verbose := cmd.Flags().BoolP("verbose", "v", false, "list every folder and file")
 	out := addJSONFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		data, err := a.load(cmd.Context(), query.Scope{Paths: paths, DespiteLedger: true})
-		if err != nil {
-			return err
-		}
-		defer data.Close()
+	cmd.RunE = a.withHistory(&query.Scope{DespiteLedger: true}, func(data *query.Data) error {
 		result := query.Doctor(data)
 		return a.print(out, result, func() *doc.Doc { return report.Doctor(result, *verbose) })
-	}
+	})
 	return cmd
 }

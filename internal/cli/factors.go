@@ -25,15 +25,9 @@ day, calls since you last spoke, model, agent and calls since a compaction.
 	scope := addScopeFlags(cmd, 0)
 	addWindowFlag(cmd, scope)
 	out := addTableFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		scope.Paths = paths
-		data, err := a.load(cmd.Context(), *scope)
-		if err != nil {
-			return err
-		}
-		defer data.Close()
+	cmd.RunE = a.withHistory(scope, func(data *query.Data) error {
 		result := query.Factors(data)
 		return a.print(out, result, func() *doc.Doc { return report.Factors(result) })
-	}
+	})
 	return cmd
 }

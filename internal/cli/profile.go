@@ -32,13 +32,7 @@ up to the total of "ballast usage"; what no item accounts for is "unexplained".`
 	scope := addScopeFlags(cmd, 30)
 	addSessionFlag(cmd, scope)
 	out := addTableFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		scope.Paths = paths
-		data, err := a.load(cmd.Context(), *scope)
-		if err != nil {
-			return err
-		}
-		defer data.Close()
+	cmd.RunE = a.withHistory(scope, func(data *query.Data) error {
 		if *pprofPath != "" {
 			if err := a.writePprof(*pprofPath, data); err != nil {
 				return err
@@ -49,7 +43,7 @@ up to the total of "ballast usage"; what no item accounts for is "unexplained".`
 		}
 		result := query.Profile(data, *by)
 		return a.print(out, result, func() *doc.Doc { return report.Profile(result, int(min(*top, 1<<30))) })
-	}
+	})
 	return cmd
 }
 

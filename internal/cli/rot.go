@@ -39,13 +39,7 @@ A run on all of your own history also calibrates the status line.`,
 	scope := addScopeFlags(cmd, 0)
 	addWindowFlag(cmd, scope)
 	out := addTableFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		scope.Paths = paths
-		data, err := a.load(cmd.Context(), *scope)
-		if err != nil {
-			return err
-		}
-		defer data.Close()
+	cmd.RunE = a.withHistory(scope, func(data *query.Data) error {
 		result := query.Rot(data, *by)
 		if scope.Window == 0 && !data.Coverage.Empty() {
 			if _, err := query.Calibrate(data); err != nil {
@@ -62,6 +56,6 @@ A run on all of your own history also calibrates the status line.`,
 			}
 		}
 		return a.print(out, result, func() *doc.Doc { return report.Rot(result, *full || out.csv) })
-	}
+	})
 	return cmd
 }

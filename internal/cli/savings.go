@@ -37,13 +37,7 @@ installed.`,
 	cmd.MarkFlagsMutuallyExclusive("copy", "backtest")
 	cmd.MarkFlagsMutuallyExclusive("card", "json", "csv")
 	cmd.MarkFlagsMutuallyExclusive("copy", "json", "csv")
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		scope.Paths = paths
-		data, err := a.load(cmd.Context(), *scope)
-		if err != nil {
-			return err
-		}
-		defer data.Close()
+	cmd.RunE = a.withHistory(scope, func(data *query.Data) error {
 		if *backtest {
 			result := query.Backtest(data)
 			return a.print(out, result, func() *doc.Doc { return report.Backtest(result) })
@@ -56,7 +50,7 @@ installed.`,
 			return a.printCard(cmd.Context(), report.SavingsCard(result), *toClipboard)
 		}
 		return a.print(out, result, func() *doc.Doc { return report.Savings(result) })
-	}
+	})
 	return cmd
 }
 

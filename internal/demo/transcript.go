@@ -94,11 +94,11 @@ func (t *transcript) boot() {
 }
 
 func (t *transcript) attachMemory() {
-	var skills string
+	var listing strings.Builder
 	for _, name := range []string{"release", "review", "migrate", "slides"} {
-		skills += "- " + name + ": " + strings.ReplaceAll(filler(name, 600), "\n", " ") + "\n"
+		fmt.Fprintf(&listing, "- %s: %s\n", name, strings.ReplaceAll(filler(name, 600), "\n", " "))
 	}
-	memory := filler("conventions", t.project.memoryChars)
+	skills, memory := listing.String(), filler("conventions", t.project.memoryChars)
 	t.add("attachment", object{"attachment": object{"type": "skill_listing", "content": skills}})
 	t.add("attachment", object{"attachment": object{"type": "nested_memory", "path": t.dir() + "/CLAUDE.md", "content": memory}})
 	t.grow(len(skills) + len(memory))

@@ -127,8 +127,8 @@ func objectStart(line []byte) int {
 		return -1
 	}
 	depth, inString := 0, false
-	for i := len(line) - 1; i >= 0; i-- {
-		switch c := line[i]; {
+	for i, c := range slices.Backward(line) {
+		switch {
 		case c == '"':
 			// An opening quote follows punctuation, so a backslash means an escape.
 			inString = inString != !escapedAt(line, i)

@@ -68,14 +68,15 @@ func (s *Snapshot) refresh(reader *source.Reader, e *entry, c source.Candidate, 
 	// The file is sighted before it is read, so a write during the read is seen next time.
 	seen := sight(reader, e.Agent, c)
 	var file *source.File
-	if e.wasAppendedTo(c) && e.version == reader.Version(e.Agent) {
+	switch {
+	case e.version != reader.Version(e.Agent):
+		file = reader.Read(c.Path)
+	case e.wasAppendedTo(c):
 		prior := e.File
 		prior.Logs = []*session.Log{clone(e.Logs[0])} // the original must survive a failure
 		file = reader.Resume(&prior)
-	} else if e.version == reader.Version(e.Agent) {
+	default:
 		file = reader.Reread(&e.File)
-	} else {
-		file = reader.Read(c.Path)
 	}
 	if file.Failed { // what was read before still stands, and the next run tries again
 		e.Skipped, e.Failed = file.Skipped, true

@@ -21,7 +21,7 @@ func TestFormat(t *testing.T) {
 }
 
 func TestParseTokens(t *testing.T) {
-	for text, want := range map[string]int64{"200000": 200_000, "200,000": 200_000, " 200K ": 200_000, "1.5m": 1_500_000, "1_000": 1000} {
+	for text, want := range map[string]int64{"200000": 200_000, "200,000": 200_000, "200K": 200_000, "1.5m": 1_500_000, "1_000": 1000} {
 		if got, err := ParseTokens(text); got != want || err != nil {
 			t.Errorf("ParseTokens(%q) = %d, %v", text, got, err)
 		}

@@ -141,7 +141,7 @@ func TestOutcomes(t *testing.T) {
 		{"rg x", "Chunk ID: 1\nProcess exited with code 1\nOutput:\n", session.NoMatch},
 		{"ps aux | grep x && echo up", "Exit code: 1\nOutput:\n", session.NoMatch},
 		{"git ls-files | xargs grep -l x", "Exit code: 1\nOutput:\n", session.NoMatch},
-		{"mkae | grep x", "Exit code: 1\nOutput:\nmkae: not found", session.Failed},
+		{"nosuch | grep x", "Exit code: 1\nOutput:\nnosuch: not found", session.Failed},
 		{"grep x f; make", "Exit code: 1\nOutput:\n", session.Failed},
 		{"cat log", "Chunk ID: 1\nProcess exited with code 0\nOutput:\nProcess exited with code 1\n", session.Succeeded},
 		{"make", "Chunk ID: 1\nProcess running with session ID 7\nOutput:\n", session.Succeeded},
