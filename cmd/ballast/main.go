@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync"
 	"syscall"
 	"time"
 	_ "time/tzdata" // --timezone must work where the system has no zone files
@@ -25,7 +26,7 @@ func main() {
 		return
 	}
 	if os.Getenv("GOGC") == "" {
-		paceCollector()
+		app.BeforeLoad = sync.OnceFunc(prepareHeap)
 	}
 	os.Exit(app.Run(context.Background(), os.Args[1:]))
 }

@@ -29,6 +29,9 @@ type App struct {
 	Env      config.Env
 	Now      func() time.Time
 	Detach   func() error // starts the detached run; nil for none
+
+	// BeforeLoad, if set, readies the process for holding a whole history.
+	BeforeLoad func()
 }
 
 // The exit codes.
@@ -103,6 +106,9 @@ func (a *App) withHistory(scope *query.Scope, run func(*query.Data) error) func(
 
 // load loads a history, with a progress bar if that is slow. The caller closes it.
 func (a *App) load(ctx context.Context, scope query.Scope) (*query.Data, error) {
+	if a.BeforeLoad != nil {
+		a.BeforeLoad()
+	}
 	host := query.Host{Env: a.Env, Now: a.Now()}
 	if isTerminal(a.Err) {
 		bar := term.NewProgress(a.Err, "Reading transcripts", a.Now)

@@ -6,15 +6,17 @@ import (
 	"runtime/metrics"
 )
 
-// paceCollector suits the garbage collector to a program that keeps most of what it
-// allocates. By default it would scan a small history five times while it loads, and
-// let a large one take twice its size (bench/history.sh).
-func paceCollector() {
+// prepareHeap suits the heap to loading a history, which keeps most of what it allocates.
+// By default the collector would scan a small history five times while it loads, and let
+// a large one take twice its size (bench/history.sh).
+func prepareHeap() {
 	const (
-		firstGoal = 80 << 20
+		firstGoal = 96 << 20
 		headroom  = 40 << 20 // or a third of the live heap, if that is more
 		goMinimum = 4 << 20  // the runtime's first goal at GOGC=100
 	)
+	debug.SetGCPercent(-1)
+	preferHugePages(firstGoal)
 	debug.SetGCPercent(100 * firstGoal / goMinimum)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	afterEachCollection(func() {
