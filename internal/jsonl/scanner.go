@@ -103,6 +103,15 @@ func (c *Cursor) Next() bool {
 	if s.pos == c.valueAt {
 		s.Skip()
 	}
+	// Nearly every member is ,"name": with no space and a short name (BenchmarkRead).
+	if rest := s.data[s.pos:]; len(rest) > 20 && c.closer == '}' && c.valueAt != 0 && rest[0] == ',' && rest[1] == '"' {
+		if end := 2 + quoteIn16(rest[2:]); rest[end] == '"' && rest[end+1] == ':' && rest[end+2] > ' ' && rest[end-1] != '\\' {
+			c.Key = rest[2:end]
+			s.pos += end + 2
+			c.valueAt = s.pos
+			return true
+		}
+	}
 	next := s.Peek()
 	if next == c.closer {
 		s.pos++
@@ -142,7 +151,7 @@ func (c *Cursor) stop() bool {
 func (s *Scanner) quoted() []byte {
 	start := s.pos + 1
 	for i := start; ; i++ {
-		n := indexNear(s.data[i:], '"')
+		n := bytes.IndexByte(s.data[i:], '"')
 		if n < 0 {
 			s.fail(ErrSyntax)
 			return nil
@@ -154,21 +163,12 @@ func (s *Scanner) quoted() []byte {
 	}
 }
 
-// indexNear is bytes.IndexByte for a byte that is usually close, as the end of a name or
-// the next escape is. Looking at the first words here is cheaper than setting up the
-// vector search (BenchmarkRead in source/codex).
-func indexNear(data []byte, c byte) int {
-	const near = 48
-	i := 0
-	for ; i < near && i+8 <= len(data); i += 8 {
-		if found := matches(binary.LittleEndian.Uint64(data[i:]), c); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
-	}
-	if n := bytes.IndexByte(data[i:], c); n >= 0 {
-		return i + n
-	}
-	return -1
+// quoteIn16 returns the index of the first quote in 16 bytes, or 16. It does not branch
+// on the length, which no processor could predict.
+func quoteIn16(data []byte) int {
+	low := bits.TrailingZeros64(matches(binary.LittleEndian.Uint64(data), '"')) / 8
+	high := bits.TrailingZeros64(matches(binary.LittleEndian.Uint64(data[8:]), '"')) / 8
+	return low + high*(low/8)
 }
 
 // matches returns zero if no byte of word is c, and otherwise a mask whose lowest bit
@@ -186,6 +186,16 @@ func escapedAt(data []byte, i int) bool {
 		n++
 	}
 	return n%2 == 1
+}
+
+// SkipSame passes over the next value if it is byte for byte the same as an object that
+// was read before, which is far quicker than reading it again.
+func (s *Scanner) SkipSame(object []byte) bool {
+	if len(object) == 0 || !bytes.HasPrefix(s.Rest(), object) {
+		return false
+	}
+	s.pos += len(object)
+	return true
 }
 
 // Skip passes over the next value.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"sort"
 )
@@ -15,16 +16,21 @@ const UnknownParent = "unknown"
 func linkParents(groups []*group, copiedFrom map[*Session]*Session) {
 	byKey := make(map[sessionKey]*Session, len(groups))
 	holders := map[Hash][]*Session{}
+	mayBeWanted := make(sieve, 1<<bits.Len(uint(len(groups))))
 	for _, g := range groups {
 		byKey[g.key] = g.session
 		if r := g.logs[0].ParentRecord; r != 0 {
 			holders[r] = nil
+			mayBeWanted.add(r)
 		}
 	}
 	if len(holders) > 0 {
 		for _, g := range groups {
 			for _, l := range g.logs {
 				for _, r := range l.Records {
+					if !mayBeWanted.has(r) {
+						continue
+					}
 					if found, wanted := holders[r]; wanted {
 						holders[r] = append(found, g.session)
 					}

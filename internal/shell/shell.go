@@ -49,7 +49,10 @@ func (c Command) Label() string {
 // Parse sums up a script.
 func Parse(script string) Command {
 	all := stagesOf(script, 0)
-	stages := make([]stage, 0, len(all))
+	if len(all) == 0 {
+		return Command{}
+	}
+	stages := all[:0] // if none matters, the first is still in place
 	var dir string
 	for _, st := range all {
 		switch name := program(st.words[0]); {
@@ -60,9 +63,6 @@ func Parse(script string) Command {
 		}
 	}
 	if len(stages) == 0 {
-		if len(all) == 0 {
-			return Command{}
-		}
 		stages = all[:1]
 	}
 
@@ -86,13 +86,13 @@ func Parse(script string) Command {
 // stagesOf splits a script, looking through wrappers such as sudo and bash -c.
 func stagesOf(script string, depth int) []stage {
 	written := split(script)
-	stages := make([]stage, 0, len(written))
+	stages := written[:0]
 	for _, st := range written {
 		st.words = unwrap(st.words)
 		switch w := st.words; {
 		case len(w) == 0:
 		case len(w) == 3 && depth < 2 && isShell(program(w[0])) && (w[1] == "-c" || w[1] == "-lc" || w[1] == "-Command"):
-			stages = append(stages, stagesOf(w[2], depth+1)...)
+			stages = append(slices.Clip(stages), stagesOf(w[2], depth+1)...)
 		default:
 			stages = append(stages, st)
 		}
@@ -118,10 +118,11 @@ func unwrap(words []string) []string {
 
 // follow narrows what a command is known to do by a later stage.
 func (c *Command) follow(st stage) {
-	next := classify(st)
-	switch {
-	case c.Action != Read && c.Action != Search:
+	if c.Action != Read && c.Action != Search {
 		c.Action = Run
+		return
+	}
+	switch next := classify(st); {
 	case st.piped && next.Action == Search:
 		c.Action = Search
 	case st.piped && next.Action == Read && next.Path == "":

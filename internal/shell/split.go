@@ -15,7 +15,7 @@ const maxScript = 4096
 
 // split cuts a POSIX-like script into stages, up to its first here-document's body.
 func split(script string) []stage {
-	sp := splitter{script: script[:min(len(script), maxScript)], words: make([]string, 0, 12), unquoted: make([]byte, 0, 64)}
+	sp := splitter{script: script[:min(len(script), maxScript)], words: make([]string, 0, 16), stages: make([]stage, 0, 4)}
 	for sp.pos < len(sp.script) {
 		sp.step()
 	}

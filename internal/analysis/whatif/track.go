@@ -100,7 +100,6 @@ func appendTracks(tracks []Track, s *session.Session) []Track {
 			if thread.Calls[i].Counted() {
 				t := Track{Session: s, Thread: thread, recorded: min(recorded, len(thread.Compactions))}
 				recorded -= t.recorded
-				t.extract()
 				tracks = append(tracks, t)
 				break
 			}

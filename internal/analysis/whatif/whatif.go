@@ -81,14 +81,35 @@ func New(sessions []*session.Session) *History {
 	for _, s := range sessions {
 		h.Tracks = appendTracks(h.Tracks, s)
 	}
+	h.eachTrack(func(_ int, t *Track) Bill { t.extract(); return Bill{} })
 	h.Habits = measureHabits(h.Tracks)
-	for i := range h.Tracks {
-		t := &h.Tracks[i]
+	h.Actual = h.eachTrack(func(_ int, t *Track) Bill {
 		t.summaryOutput = h.Habits.Summary
 		t.actual = t.replay(rules{}, h.Habits.Assume(Expected), false)
-		h.Actual.add(t.actual)
-	}
+		return t.actual
+	})
 	return h
+}
+
+// eachTrack adds up fn over the tracks, in parallel. The shares and their order are
+// fixed, so that the sum is the same to the last bit on any machine.
+func (h *History) eachTrack(fn func(i int, t *Track) Bill) (sum Bill) {
+	var shares [4]Bill
+	var wg sync.WaitGroup
+	for n := range min(len(shares), len(h.Tracks)) {
+		wg.Go(func() {
+			var share Bill
+			for i := n; i < len(h.Tracks); i += len(shares) {
+				share.add(fn(i, &h.Tracks[i]))
+			}
+			shares[n] = share
+		})
+	}
+	wg.Wait()
+	for _, share := range shares {
+		sum.add(share)
+	}
+	return sum
 }
 
 // Replay returns the bill under a policy, in one scenario.
@@ -97,16 +118,12 @@ func (h *History) Replay(p Policy, s Scenario) Bill {
 		h.results.Do(h.sizeResults)
 	}
 	assume := h.Habits.Assume(s)
-	var sum Bill
-	for i := range h.Tracks {
-		t := &h.Tracks[i]
-		if r := t.rules(&p, i, &assume); r == (rules{}) {
-			sum.add(t.actual)
-		} else {
-			sum.add(t.replay(r, assume, true))
+	return h.eachTrack(func(i int, t *Track) Bill {
+		if r := t.rules(&p, i, &assume); r != (rules{}) {
+			return t.replay(r, assume, true)
 		}
-	}
-	return sum
+		return t.actual
+	})
 }
 
 // Saving returns what a policy saves in one scenario.

@@ -26,6 +26,10 @@ type row struct {
 	blocks           []block
 
 	nested *row // the subagent's row inside a progress note; kind is nil if none
+	last   struct {
+		text []byte // a copy, since it outlives its line
+		usage
+	}
 }
 
 type usage struct {
@@ -49,7 +53,7 @@ type block struct {
 }
 
 func (r *row) reset() {
-	*r = row{iterations: r.iterations[:0], blocks: r.blocks[:0], nested: r.nested}
+	*r = row{iterations: r.iterations[:0], blocks: r.blocks[:0], nested: r.nested, last: r.last}
 	if r.nested != nil {
 		r.nested.kind = nil
 	}
@@ -167,7 +171,26 @@ func parseBlock(s *jsonl.Scanner) (b block) {
 	return b
 }
 
+// parseUsage reads a usage, unless it is the last one again, as on every further row of
+// a response (BenchmarkRead).
 func (r *row) parseUsage(s *jsonl.Scanner) {
+	if s.SkipSame(r.last.text) {
+		r.usage = r.last.usage
+		return
+	}
+	from := s.Rest()
+	r.parseNewUsage(s)
+	if r.last.text = r.last.text[:0]; s.Err() == nil && from[0] == '{' && r.isOnePass() {
+		r.last.text, r.last.usage = append(r.last.text, from[:len(from)-len(s.Rest())]...), r.usage
+	}
+}
+
+// isOnePass reports whether the iterations add nothing to the usage.
+func (r *row) isOnePass() bool {
+	return len(r.iterations) == 0 || len(r.iterations) == 1 && string(r.iterations[0].kind) == "message"
+}
+
+func (r *row) parseNewUsage(s *jsonl.Scanner) {
 	for f := s.Object(); f.Next(); {
 		if string(f.Key) != "iterations" {
 			r.usage.parseField(f.Key, s)
