@@ -35,6 +35,8 @@ measure() {
 }
 median() { cut -d' ' -f"$2" "$work/$1.txt" | sort -g | sed -n "$(((runs + 1) / 2))p"; }
 
+sync # writing the corpus must not fall on the first contender
+
 # The contenders take turns, so that a slow spell of the machine falls on all alike.
 for run in $(seq "$runs"); do
 	measure read "$corpus" find "$corpus" -name '*.jsonl' -exec cat {} +
