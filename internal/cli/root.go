@@ -2,8 +2,11 @@ package cli
 
 import (
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/ballast/ballast/internal/query"
 )
 
 // version is set by the release build; see [Version].
@@ -19,6 +22,20 @@ func Version() string {
 
 // started is the annotation of a command that got past cobra's checks.
 const started = "started"
+
+// sayingUsage words cobra's complaints about the number of arguments as what to type.
+func sayingUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
+	if check == nil {
+		return nil
+	}
+	return func(cmd *cobra.Command, args []string) error {
+		err := check(cmd, args)
+		if err != nil && strings.Contains(err.Error(), "arg(s)") {
+			return query.Usagef("wrong number of arguments; write it as: ballast %s", cmd.Use)
+		}
+		return err
+	}
+}
 
 // Command returns the tree of commands.
 func (a *App) Command() *cobra.Command {
@@ -42,7 +59,7 @@ func (a *App) Command() *cobra.Command {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
-			cmd.GroupID = title
+			cmd.GroupID, cmd.Args = title, sayingUsage(cmd.Args)
 			root.AddCommand(cmd)
 		}
 	}
@@ -54,7 +71,7 @@ func (a *App) Command() *cobra.Command {
 		a.factorsCommand(),
 		a.reportCommand(),
 	)
-	group("Act", // advise, whatif, evict, trim, audit
+	group("Act",
 		a.adviseCommand(),
 		a.whatifCommand(),
 		a.evictCommand(),

@@ -145,7 +145,7 @@ func TestCommandSurvivesTheShell(t *testing.T) {
 	m.StatusLine = Wrap
 	m.run(Add, "statusline")
 	m.run(Add, "statusline")
-	out, err := exec.Command("sh", "-c", m.statusCommand()).Output()
+	out, err := exec.Command(testenv.Program(t, "sh"), "-c", m.statusCommand()).Output()
 	if want := "statusline --wrap " + theirs + "\n"; err != nil || string(out) != want {
 		t.Errorf("ran with %q (%v), want %q", out, err, want)
 	}
