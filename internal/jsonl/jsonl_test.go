@@ -30,6 +30,22 @@ func TestValue(t *testing.T) {
 	}
 }
 
+func TestCount(t *testing.T) {
+	for text, want := range map[string]int64{`12`: 12, `12.0`: 12, `"12"`: 12, `null`: 0, ``: 0, `"n/a"`: -1, `true`: -1, `{}`: -1} {
+		if got := Value(text).Count(); got != want {
+			t.Errorf("Count(%s) = %d, want %d", text, got, want)
+		}
+	}
+}
+
+func TestSkipSame(t *testing.T) {
+	var s Scanner
+	s.Reset([]byte(` {"a":1}{"a":12}`))
+	if !s.SkipSame([]byte(`{"a":1}`)) || s.SkipSame([]byte(`{"a":1}`)) || s.SkipSame(nil) || s.Value().Get("a").Int() != 12 {
+		t.Error("only the identical object may be skipped")
+	}
+}
+
 func TestTime(t *testing.T) {
 	want := time.Date(2026, 9, 28, 10, 0, 20, 0, time.UTC)
 	for _, text := range []string{`"2026-09-28T10:00:20.000Z"`, `"2026-09-28T12:00:20+02:00"`, `"2026-09-28 10:00:20"`,
@@ -95,6 +111,7 @@ func FuzzScanner(f *testing.F) {
 	for _, seed := range []string{`{"a":[1,-2.5e3,true,null,"x\"\\\u00e9"]}`, `"\ud83d\ude00\ud800"`, `[1,]`, `{"a":}`, `01`, `{"a":1}{"b"`, `[,1]`} {
 		f.Add([]byte(seed))
 	}
+	f.Add([]byte(`{"a":1,"b\":":2,"sixteen-letters!":3,"c": 4,"a name of more than sixteen":[{"d":1,"":2,"e":"padding padding"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := Parse(data)
 		valid := jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))

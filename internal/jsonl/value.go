@@ -88,6 +88,21 @@ func (v Value) Int() int64 {
 	return parseInt(v)
 }
 
+// Count returns a number, also one in quotes, as some relays write it. A missing or null
+// value is 0. Anything else is -1, so that it fails a check instead of passing for none.
+func (v Value) Count() int64 {
+	switch k := v.Kind(); {
+	case k == '-' || k-'0' < 10:
+		return parseInt(v)
+	case !v.Exists():
+		return 0
+	}
+	if n, err := strconv.ParseInt(string(v.inner()), 10, 64); err == nil {
+		return n
+	}
+	return -1
+}
+
 // Float returns a number.
 func (v Value) Float() float64 {
 	f, _ := strconv.ParseFloat(string(v), 64) // zero for what is no number

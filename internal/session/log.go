@@ -33,7 +33,7 @@ const MaxTokens = 1 << 40
 func (u Usage) Validate() error {
 	for _, n := range [...]Tokens{u.Input, u.CacheRead, u.CacheWrite, u.CacheWrite1h, u.Output, u.Reasoning} {
 		if n < 0 || n > MaxTokens {
-			return fmt.Errorf("token count %d is out of range", n)
+			return errors.New("a token count is negative, too large or not a number")
 		}
 	}
 	if u.CacheWrite1h > u.CacheWrite || u.Reasoning > u.Output {

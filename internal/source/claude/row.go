@@ -221,17 +221,17 @@ func (u *usage) parseField(key []byte, s *jsonl.Scanner) {
 	}
 	switch string(key) {
 	case "input_tokens":
-		u.Input = session.Tokens(s.Int())
+		u.Input = session.Tokens(s.Value().Count())
 	case "cache_read_input_tokens":
-		u.CacheRead = session.Tokens(s.Int())
+		u.CacheRead = session.Tokens(s.Value().Count())
 	case "cache_creation_input_tokens":
-		u.CacheWrite = session.Tokens(s.Int())
+		u.CacheWrite = session.Tokens(s.Value().Count())
 	case "output_tokens":
-		u.Output = session.Tokens(s.Int())
+		u.Output = session.Tokens(s.Value().Count())
 	case "ephemeral_1h_input_tokens":
-		u.CacheWrite1h = session.Tokens(s.Int())
+		u.CacheWrite1h = session.Tokens(s.Value().Count())
 	case "thinking_tokens":
-		u.Reasoning = session.Tokens(s.Int())
+		u.Reasoning = session.Tokens(s.Value().Count())
 	case "web_search_requests":
 		u.webSearches = int32(min(s.Int(), 1<<20))
 	case "cache_creation", "output_tokens_details", "server_tool_use":

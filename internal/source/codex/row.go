@@ -150,7 +150,7 @@ func (it *item) parse(s *jsonl.Scanner) {
 
 func (c *counts) parse(s *jsonl.Scanner) {
 	for f := s.Object(); f.Next(); {
-		switch n := session.Tokens(s.Int()); string(f.Key) {
+		switch n := session.Tokens(s.Value().Count()); string(f.Key) {
 		case "input_tokens":
 			c.Input = n
 		case "cached_input_tokens", "cache_read_input_tokens":

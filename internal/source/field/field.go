@@ -24,7 +24,7 @@ func First(v jsonl.Value, names ...string) jsonl.Value {
 // Tokens returns a count. One out of range stays out of range, but can be added to
 // others without overflow.
 func Tokens(v jsonl.Value) session.Tokens {
-	return session.Tokens(min(max(v.Int(), -session.MaxTokens), session.MaxTokens+1))
+	return session.Tokens(min(max(v.Count(), -session.MaxTokens), session.MaxTokens+1))
 }
 
 // Time returns a timestamp.
