@@ -12,7 +12,7 @@ import (
 func prepareHeap() {
 	const (
 		firstGoal = 96 << 20
-		headroom  = 40 << 20 // or a third of the live heap, if that is more
+		headroom  = 40 << 20 // or half the live heap, if that is more
 		goMinimum = 4 << 20  // the runtime's first goal at GOGC=100
 	)
 	debug.SetGCPercent(-1)
@@ -21,7 +21,7 @@ func prepareHeap() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	afterEachCollection(func() {
 		metrics.Read(live)
-		debug.SetGCPercent(int(max(100*headroom/max(live[0].Value.Uint64(), goMinimum), 33)))
+		debug.SetGCPercent(int(max(100*headroom/max(live[0].Value.Uint64(), goMinimum), 50)))
 	})
 }
 
