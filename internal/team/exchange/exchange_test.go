@@ -136,7 +136,7 @@ func TestDamage(t *testing.T) {
 		"": "empty", "\xff\xfe{\x00": "UTF-16", "\x1f\x8b\x08\x00\xff": "compressed", csvColumns + "\n": "CSV", `{"type":"user"}`: "ballast export",
 		strings.Replace(text, `"version":1`, `"version":2`, 1): "upgrade ballast",
 		strings.Replace(text, `"output":7`, `"output":8`, 1):   "checksum",
-		strings.Replace(text, `"output":7`, `"output":-7`, 1):  "out of range",
+		strings.Replace(text, `"output":7`, `"output":-7`, 1):  "is negative",
 		strings.Replace(text, `"output":7`, `"output":x`, 1):   "line 4",
 		withoutEnd(text): "cut short",
 	} {
