@@ -1,7 +1,11 @@
 #!/usr/bin/env bash
-# Lints the main module, tests included, and the workflows.
+# Lints every module, tests included, and the workflows.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-golangci-lint run --allow-serial-runners ./...
+for module in . tools/prices test/browser; do
+	(cd "$module" && golangci-lint run --allow-serial-runners ./...)
+done
+# With the flags of its run.sh, so that the grammars are compiled only once.
+(cd eval/outline && CGO_ENABLED=1 CGO_CFLAGS='-O0 -g0' golangci-lint run --allow-serial-runners ./...)
 actionlint .github/workflows/*.yml
